@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "executive/hooks.h"
+#include "executive/memory/device_memory.h"
+#include "executive/module.h"
+
+namespace ocelot::executive {
+
+// A launch whose configuration the caller has validated. The caller keeps the module alive.
+struct Launch {
+  Kernel* kernel = nullptr;
+  Dim3 grid, block;
+  std::optional<Dim3> cluster;
+  std::uint32_t dynamicSharedBytes = 0;
+  bool cooperative = false;
+  std::vector<std::byte> parameters;  // Laid out as Kernel::parameters says.
+};
+
+// Every outcome but Success is a sticky error on a GPU.
+enum class LaunchStatus : std::uint8_t {
+  Success,
+  IllegalAddress,
+  MisalignedAddress,
+  InvalidAddressSpace,
+  InvalidProgramCounter,
+  IllegalInstruction,
+  StackOverflow,
+  Assert,
+  Failure,  // trap, brkpt, or a deadlock.
+};
+
+struct LaunchResult {
+  LaunchStatus status = LaunchStatus::Success;
+  // One line that says what went wrong and where. Empty if the user has been told in another way:
+  // by a generator that got the fault, or by the text of a failed assert.
+  std::string message;
+};
+
+// Needs of a kernel that show only once it is decoded, with all that it calls.
+struct KernelResources {
+  std::uint32_t staticSharedBytes = 0;
+  std::uint32_t localBytes = 0;
+};
+
+struct DeviceLimits {
+  std::uint64_t stackBytes = 1024;
+  std::uint64_t printfBytes = 8650752;
+  std::uint64_t heapBytes = std::uint64_t{8} << 20;
+};
+
+// One thread's call of a function that the program declares and the host defines.
+class ExternalCall {
+ public:
+  virtual ~ExternalCall() = default;
+  virtual const Launch& launch() const = 0;
+  virtual Dim3 block() const = 0;
+  virtual Dim3 thread() const = 0;
+  virtual std::vector<std::byte> argumentBytes(std::size_t index) const = 0;
+  virtual std::uint64_t argument(std::size_t index) const = 0;  // Zero-extended.
+  virtual void setResult(std::uint64_t value) = 0;
+  // Access through the thread's generic addresses. A bad one is a fault, and gives false.
+  virtual bool read(Address address, std::span<std::byte> bytes) = 0;
+  virtual bool write(Address address, std::span<const std::byte> bytes) = 0;
+};
+using ExternalFunction = std::function<void(ExternalCall&)>;
+
+// Runs kernels. Thread-safe.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  // Makes the kernel ready to run; cheap after the first call. Throws Error, which names the
+  // unsupported instruction or undefined function and where it is used.
+  virtual KernelResources prepare(Kernel& kernel) = 0;
+  // Runs a prepared kernel to its end. The calling thread is one of the workers, so a small launch
+  // wakes no other. Launches from several threads all make progress, even with one worker.
+  virtual LaunchResult run(const Launch& launch) = 0;
+
+  // What kernels have printed since the last call: the host writes it to stdout when it
+  // synchronises. A failed assert goes to stderr by itself.
+  virtual std::string takeOutput() = 0;
+
+  virtual DeviceLimits limits() const = 0;
+  virtual void setLimits(const DeviceLimits& limits) = 0;
+  // Frees what kernels allocated, and restores the limits. No launch may be running.
+  virtual void reset() = 0;
+  // vprintf, malloc, free and __assertfail are built in. Define others before the first prepare().
+  virtual void defineExternal(std::string name, ExternalFunction function) = 0;
+};
+
+struct DeviceOptions {
+  unsigned workers = 0;    // 0 means one for each available core.
+  std::uint64_t seed = 0;  // 0 is the natural order of blocks and warps.
+};
+
+std::unique_ptr<Device> makeEmulatedDevice(DeviceMemory& memory, const Hooks& hooks,
+                                           const DeviceOptions& options);
+
+// Throws Error unless the interpreter has every instruction of this function, in its given form.
+// It needs no device and no memory.
+void checkSupported(const ptx::Program& program, const ptx::Definition& function);
+
+}  // namespace ocelot::executive

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "executive/memory/address_map.h"
+
+namespace ocelot::executive {
+
+// Gives each page of the arena the bounds of its allocation, so that one look-up checks a warp's
+// access. No two allocations share a page. Readers take no lock.
+class PageTable {
+ public:
+  static constexpr unsigned kPageBits = 16;
+  static constexpr std::uint64_t kPageSize = std::uint64_t{1} << kPageBits;
+  static constexpr std::uint64_t kPageCount = (kArenaEnd - kArenaBase) >> kPageBits;
+
+  struct Entry {
+    Address begin;
+    std::uint64_t size;  // 0 if nothing is there.
+    std::byte* bytes;
+    std::uint64_t writableSize;  // `size`, or 0 for constant memory.
+
+    // Where the range is kept, or null if it is not inside.
+    std::byte* locate(Address address, std::uint64_t length, bool writes = false) const {
+      const std::uint64_t offset = address - begin, limit = writes ? writableSize : size;
+      return offset < limit && length <= limit - offset ? bytes + offset : nullptr;
+    }
+  };
+
+  PageTable();
+  PageTable(const PageTable&) = delete;
+  PageTable& operator=(const PageTable&) = delete;
+  ~PageTable();
+
+  // Page 0 is never allocated, so it answers for all addresses outside the arena.
+  const Entry& at(Address address) const {
+    const std::uint64_t page = (address - kArenaBase) >> kPageBits;
+    return entries_[page < kPageCount ? page : 0];
+  }
+
+  void map(const Entry& entry);
+  void unmap(Address address);
+
+ private:
+  Entry* entries_;
+};
+
+}  // namespace ocelot::executive

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "executive/memory/device_memory.h"
+#include "ptx/fatbin.h"
+#include "ptx/program.h"
+
+namespace ocelot::executive {
+
+class Module;
+
+// What a device keeps of a kernel between launches.
+class PreparedKernel {
+ public:
+  virtual ~PreparedKernel() = default;
+};
+
+// A kernel's declaration. It lives as long as its module.
+struct Kernel {
+  struct Parameter {
+    std::uint32_t offset, size;
+  };
+
+  Module& module;
+  ptx::Definition definition;
+  std::string name;  // Mangled.
+  std::vector<Parameter> parameters;
+  std::uint32_t parameterBytes = 0;
+  unsigned architecture = 0;                        // Of its `.target`.
+  std::optional<std::uint32_t> maxThreads;          // .maxntid
+  std::optional<Dim3> requiredBlock;                // .reqntid
+  std::optional<Dim3> requiredCluster;              // .reqnctapercluster
+  std::optional<std::uint32_t> maxClusterBlocks;    // .maxclusterrank
+  std::optional<std::uint32_t> maxRegisters;        // .maxnreg
+  bool explicitCluster = false;
+
+  std::shared_ptr<const PreparedKernel> prepared;  // The device's, guarded by the device.
+};
+
+// A linked program whose variables are in device memory. It belongs to one device. Thread-safe.
+class Module {
+ public:
+  struct Variable {
+    Address address;  // Generic.
+    std::uint64_t size;
+  };
+
+  // Indexes and links the texts, then allocates and initialises their variables. Throws Error.
+  Module(std::vector<ptx::PtxText> texts, DeviceMemory& memory);
+  ~Module();
+
+  Kernel* findKernel(std::string_view name);
+  std::vector<Kernel*> kernels();
+  std::optional<Variable> findVariable(std::string_view name) const;
+  std::uint64_t constantBytes() const;
+
+  const ptx::Program& program() const;
+  // The generic address of a global or constant variable, or a function's pointer. Nothing if the
+  // program only declares the variable.
+  std::optional<Address> addressOf(const ptx::Definition& definition) const;
+  std::optional<ptx::Definition> functionAt(Address pointer) const;
+  // The functions whose pointers are in the initial values of variables.
+  const std::vector<ptx::Definition>& storedFunctions() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace ocelot::executive

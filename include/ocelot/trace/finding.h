@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace ocelot {
+
+struct SourceLocation {
+  std::string file;
+  int line = 0;
+  int column = 0;
+  std::string function;  // Demangled; empty if unknown.
+  std::string role;      // Why a finding lists it: "access", "inlined at", "allocated", "freed"...
+};
+
+// A mistake in the program, as data. Rendering is the sink's job.
+struct Finding {
+  std::string kind;     // "out-of-bounds", "misaligned", "use-after-free"...
+  std::string message;  // One sentence.
+  std::vector<SourceLocation> locations;
+  std::vector<std::string> notes;
+  std::string key;          // Findings with one kind and key are merged; empty means the message.
+  std::uint64_t count = 1;  // How often it happened.
+};
+
+// Thread-safe.
+class FindingSink {
+ public:
+  virtual ~FindingSink() = default;
+  virtual void report(Finding finding) = 0;
+};
+
+}  // namespace ocelot

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+
+#include "ocelot/trace/events.h"
+#include "ocelot/trace/finding.h"
+
+namespace ocelot {
+
+// Classes of event, to be combined with |. An instruction is slowed only by the classes it is in.
+enum class Events : std::uint32_t {
+  None = 0,
+  Launches = 1U << 0,
+  Blocks = 1U << 1,
+  Instructions = 1U << 2,
+  Accesses = 1U << 3,
+  Branches = 1U << 4,
+  Barriers = 1U << 5,
+  // With a subscriber, bounds are exact to the byte and a launch goes on after a bad access.
+  Faults = 1U << 6,
+  Allocations = 1U << 7,  // With a subscriber, allocations record their host stacks.
+  Copies = 1U << 8,
+  ApiCalls = 1U << 9,
+  Ordering = 1U << 10,
+};
+
+constexpr Events operator|(Events a, Events b) {
+  return static_cast<Events>(static_cast<std::uint32_t>(a) | static_cast<std::uint32_t>(b));
+}
+constexpr bool overlap(Events a, Events b) {
+  return (static_cast<std::uint32_t>(a) & static_cast<std::uint32_t>(b)) != 0;
+}
+
+// What Ocelot offers to a generator. Thread-safe, and valid for the generator's whole life.
+class GeneratorServices {
+ public:
+  virtual ~GeneratorServices() = default;
+  virtual FindingSink& findings() = 0;
+  virtual const MemoryMap& memory() const = 0;
+  // The calling thread's stack, for events that the host raises.
+  virtual HostStack hostStack() const = 0;
+  // The frames that belong to the application, innermost first. Without -g they have no line.
+  virtual std::vector<SourceLocation> locate(const HostStack& stack) const = 0;
+};
+
+// Watches a program. Only the callbacks of the subscribed classes are called.
+class Generator {
+ public:
+  virtual ~Generator() = default;
+
+  virtual Events subscriptions() const = 0;
+  // If false, launches run one at a time on one worker and no two callbacks overlap.
+  virtual bool threadSafe() const { return false; }
+
+  virtual void launchBegins(const LaunchInfo&) {}
+  virtual void launchEnds(const LaunchInfo&) {}
+  virtual void blockBegins(const BlockEvent&) {}
+  virtual void blockEnds(const BlockEvent&) {}
+  virtual void beforeInstruction(const InstructionEvent&) {}
+  virtual void afterInstruction(const InstructionEvent&) {}
+  virtual void access(const AccessEvent&) {}
+  virtual void branch(const BranchEvent&) {}
+  virtual void barrier(const BarrierEvent&) {}
+  virtual void fault(const FaultEvent&) {}
+  virtual void allocated(const Allocation&) {}
+  virtual void freed(const Allocation&) {}
+  virtual void invalidFree(const InvalidFreeEvent&) {}  // Events::Allocations
+  virtual void copy(const CopyEvent&) {}
+  virtual void apiCall(const ApiCallEvent&) {}
+  virtual void ordering(const OrderingEvent&) {}
+};
+
+}  // namespace ocelot

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ocelot/trace/finding.h"
+#include "ptx/function.h"
+#include "support/diagnostics.h"
+
+namespace ocelot::ptx {
+
+// Its text is "NAME:LINE:COLUMN: expected ..., found ...".
+class ParseError : public Error {
+ public:
+  using Error::Error;
+};
+
+struct Header {
+  unsigned major = 0, minor = 0;
+  unsigned architecture = 0;         // 90 for sm_90 and sm_90a.
+  std::vector<std::string> targets;  // As written: "sm_90a", "debug".
+  unsigned addressSize = 32;
+
+  bool operator==(const Header&) const = default;
+};
+
+// One PTX text. Construction reads the declarations and skips the functions' bodies.
+// Thread-safe.
+class Module {
+ public:
+  // `name` is for messages. Throws ParseError.
+  Module(std::string text, std::string name);
+  ~Module();
+
+  const std::string& name() const;
+  const std::string& text() const;
+  const Header& header() const;
+  // Each name appears once: a definition replaces its declarations.
+  const std::vector<Variable>& variables() const;
+  const std::vector<Function>& functions() const;
+
+  // Parses the body of functions()[function] anew at each call. Throws ParseError.
+  Body parseBody(std::size_t function) const;
+  // The instruction's source line, then the lines where that was inlined.
+  std::vector<SourceLocation> sourceChain(std::size_t function, const Body& body,
+                                          const Instruction& instruction) const;
+
+ private:
+  struct Contents;
+  std::unique_ptr<Contents> contents_;
+};
+
+}  // namespace ocelot::ptx

@@ -1,0 +1,16 @@
+find_package(Catch2 2 REQUIRED)
+
+add_library(ocelot_test_main STATIC main.cpp)
+target_link_libraries(ocelot_test_main PUBLIC ocelot_options Catch2::Catch2)
+target_compile_options(ocelot_test_main PUBLIC -O0)
+
+# One Catch2 program for each layer, linked against that layer alone.
+foreach(layer support ptx executive trace runtime)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(sources)
+    add_executable(test_${layer} ${sources})
+    target_link_libraries(test_${layer} PRIVATE ocelot_${layer} ocelot_test_main)
+    set_target_properties(test_${layer} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    add_test(NAME unit.${layer} COMMAND test_${layer})
+  endif()
+endforeach()
