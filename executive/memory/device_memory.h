@@ -16,6 +16,7 @@ struct AllocationRequest {
   AllocationKind kind = AllocationKind::Device;
   std::string name;
   HostStack stack;
+  std::byte* storage = nullptr;  // If set, the caller's bytes back the allocation, as they are.
 };
 
 // The one address space that all devices of a process share. Only one may exist at a time.
@@ -47,12 +48,9 @@ class DeviceMemory final : public MemoryMap {
   class Pin {
    public:
     explicit Pin(DeviceMemory& memory);
-    Pin(const Pin&) = delete;
-    Pin& operator=(const Pin&) = delete;
-    ~Pin();
 
    private:
-    DeviceMemory& memory_;
+    std::shared_ptr<const void> epoch_;
   };
 
   std::uint64_t capacity() const;  // What the host can back.

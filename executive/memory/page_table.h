@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 
 #include "executive/memory/address_map.h"
+#include "executive/memory/mapping.h"
 
 namespace ocelot::executive {
 
@@ -29,9 +31,6 @@ class PageTable {
   };
 
   PageTable();
-  PageTable(const PageTable&) = delete;
-  PageTable& operator=(const PageTable&) = delete;
-  ~PageTable();
 
   // Page 0 is never allocated, so it answers for all addresses outside the arena.
   const Entry& at(Address address) const {
@@ -43,7 +42,11 @@ class PageTable {
   void unmap(Address address);
 
  private:
+  void releaseEmptyParts();
+
+  Mapping mapping_;
   Entry* entries_;
+  std::set<std::uint64_t> emptiedParts_;
 };
 
 }  // namespace ocelot::executive

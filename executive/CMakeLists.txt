@@ -1,0 +1,6 @@
+ocelot_layer(executive ocelot_ptx)
+
+# Kernels get exactly the arithmetic that their instructions name, in loops that vectorise.
+target_compile_options(ocelot_executive PRIVATE
+  -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing -fno-stack-protector
+  -ftree-vectorize)
