@@ -1,21 +1,45 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace ocelot {
 
 // The settings in force: the defaults, then configure.ocelot, then the launcher's flags.
+// support/options.cpp gives each its key and its help.
 struct Configuration {
-  std::vector<std::string> devices{"emulated"};
-  unsigned workers = 0;  // 0 means one for each available core.
+  std::vector<std::string> devices{"emulated"};  // Only those that exist; never empty.
+  unsigned workers = 0;                          // 0 means one for each available core.
   std::uint64_t seed = 0;
   bool asynchronousLaunch = true;
   bool checkMemory = true;
+  std::string reportFile;  // Absolute; empty if no report is wanted.
+  int errorExitCode = 1;
+
+  bool operator==(const Configuration&) const = default;
 };
 
-// This process's settings, read at the first call.
+// This process's settings, read at the first call. Never throws: a bad file gets a warning.
 const Configuration& configuration();
+
+// A flag of the launcher. Each takes one value.
+struct Flag {
+  std::string_view name;       // "--workers"
+  std::string_view valueName;  // "N"
+  std::string_view help;
+};
+std::span<const Flag> launcherFlags();
+
+// The flags that the user gave, by Flag::name, with their values as typed.
+using FlagValues = std::map<std::string, std::string, std::less<>>;
+
+// For the launcher, before it starts the program: reads the file, applies the flags, prints the
+// warnings, and hands the result to all descendants through this process's environment.
+// Throws Error for a bad value, and for a file that cannot be read or parsed.
+Configuration exportConfiguration(const FlagValues& flags);
 
 }  // namespace ocelot
