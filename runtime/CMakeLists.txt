@@ -1,0 +1,30 @@
+include(${PROJECT_SOURCE_DIR}/cmake/toolkit.cmake)
+
+# The model is a layer like the others. The C faces exist only in libocelot.so.
+file(GLOB_RECURSE model CONFIGURE_DEPENDS *.cpp)
+file(GLOB faces CONFIGURE_DEPENDS cudart/*.cpp driver/*.cpp unsupported.cpp)
+list(REMOVE_ITEM model ${faces})
+
+add_library(ocelot_runtime INTERFACE)
+target_link_libraries(ocelot_runtime INTERFACE ocelot_support ocelot_cuda_headers)
+
+add_library(ocelot_library SHARED ${faces})
+target_link_libraries(ocelot_library PRIVATE ocelot_runtime ${CMAKE_DL_LIBS})
+set_target_properties(ocelot_library PROPERTIES
+  OUTPUT_NAME ocelot LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# It is never unloaded, because its threads outlive the last call.
+target_link_options(ocelot_library PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:--exclude-libs=ALL,-Bsymbolic,--as-needed,--gc-sections,-O1,-z,nodelete)
+
+# lib/ocelot/ holds libraries with NVIDIA's names that only bring in libocelot.so.
+function(ocelot_stand_in name version)
+  add_library(ocelot_${name} SHARED stand_in.c)
+  target_link_libraries(ocelot_${name} PRIVATE ocelot_library)
+  target_link_options(ocelot_${name} PRIVATE LINKER:--no-as-needed ${ARGN})
+  set_target_properties(ocelot_${name} PROPERTIES
+    OUTPUT_NAME ${name} SOVERSION ${version} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ocelot
+    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/..")
+endfunction()
+ocelot_stand_in(cudart 13 LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cudart/stand_in.map)
+ocelot_stand_in(cuda 1)
