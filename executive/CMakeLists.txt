@@ -4,3 +4,6 @@ ocelot_layer(executive ocelot_ptx)
 target_compile_options(ocelot_executive PRIVATE
   -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing -fno-stack-protector
   -ftree-vectorize)
+
+file(GLOB_RECURSE hot_sources CONFIGURE_DEPENDS emulated/handlers/*.cpp emulated/instructions/*.cpp)
+set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O3)

@@ -1,0 +1,106 @@
+// The form in which a function is analysed: steps that each become one op, over numbered values.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "executive/emulated/handlers/lanewise.h"
+#include "executive/emulated/machine/code.h"
+
+namespace ocelot::emulated {
+
+enum class Value : std::uint32_t {};
+using Values = boost::container::small_vector<Value, 4>;
+
+struct ValueInfo {
+  Width width;
+  bool isConstant = false;
+  bool inPlace = false;  // An asynchronous instruction reads or writes it later.
+  std::uint64_t bits = 0;
+};
+
+enum class Rounding : std::uint8_t { Nearest, Down, Up, Zero };
+
+// The mode of the host's floating-point unit during a step.
+struct FloatMode {
+  Rounding rounding = Rounding::Nearest;
+  bool flushSubnormals = false;  // Of operands and results.
+
+  bool operator==(const FloatMode&) const = default;
+};
+
+// The few meanings that the optimiser knows.
+enum class Meaning : std::uint8_t {
+  Opaque,
+  Move,
+  Add64,
+  ShiftLeft64,
+  SignExtend,  // 32 to 64 bits.
+  ZeroExtend,
+  MultiplyWideSigned,
+  MultiplyWideUnsigned,
+};
+
+// What a step's results depend on besides its sources.
+enum class Dependence : std::uint8_t {
+  Launch,    // Nothing that changes in a launch, so it can be computed ahead, or dropped.
+  Position,  // The block or the frame. It can be dropped if unused.
+  World,     // It reads or changes other state, or can fail.
+};
+
+struct Step {
+  enum class Kind : std::uint8_t {
+    Compute,  // `select` gives the handler.
+    Effect,
+    Memory,  // The last source is the address; if `indexed`, the base, with the index before it.
+    Label,
+    // These end a basic block.
+    Collective,  // The last source is the member mask.
+    Barrier,     // Sources as a Collective's; a whole warp at a plain barrier takes a short cut.
+    Call,
+    Jump,
+    Branch,  // To `label` where the source is true, or false if `negated`.
+    IndexedBranch,
+    ExitIf,
+    Exit,
+    Return,
+  };
+
+  Kind kind = Kind::Effect;
+  Meaning meaning = Meaning::Opaque;
+  Dependence dependence = Dependence::World;
+  bool perThread = true;  // Its results may differ between lanes even if its sources do not.
+  bool polls = false;     // A loop around it may be waiting for another thread.
+  bool negated = false;
+  bool indexed = false;
+  std::optional<FloatMode> floatMode;  // Unset if it does not matter.
+  std::int32_t immediate = 0;
+  std::uint32_t label = 0;
+  Values results, sources;
+  Selector select = nullptr;
+  MemoryOperation memory;
+  OpExtra* extra = nullptr;  // Its `targets` are labels until the ops are emitted.
+  const Origin* origin = nullptr;
+
+  bool endsBlock() const { return kind >= Kind::Collective; }
+};
+
+struct LoweredFunction {
+  std::vector<Step> steps;
+  std::vector<ValueInfo> values;
+  std::uint32_t labelCount = 0;
+
+  const ValueInfo& operator[](Value value) const { return values[static_cast<std::size_t>(value)]; }
+  ValueInfo& operator[](Value value) { return values[static_cast<std::size_t>(value)]; }
+  Value add(const ValueInfo& info) {
+    values.push_back(info);
+    return static_cast<Value>(values.size() - 1);
+  }
+};
+
+// Copies a value, or makes a row of a scalar.
+Step moveStep(Width width, Value result, Value source);
+
+}  // namespace ocelot::emulated

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <typeindex>
+#include <vector>
+
+#include "executive/emulated/machine/launch_state.h"
+#include "executive/emulated/machine/warp.h"
+
+namespace ocelot::emulated {
+
+struct Cluster;
+
+using WarpMask = std::uint32_t;
+
+inline constexpr unsigned kBarrierCount = 16;
+
+// What a family of instructions keeps for the life of a cluster, such as copies in flight.
+class ClusterState {
+ public:
+  virtual ~ClusterState() = default;
+  // Called when all threads of the cluster have exited.
+  virtual void finish() {}
+};
+
+struct Barrier {
+  WarpMask arrived = 0, waiting = 0;
+  unsigned expectedWarps = 0;  // 0 means all that have not exited.
+  std::uint32_t votes = 0, voters = 0;
+};
+
+struct Block {
+  WarpMask ready = 0, alive = 0;
+  std::array<std::uint32_t, 3> index{};  // In the grid.
+  unsigned rank = 0;                     // In the cluster.
+  Cluster* cluster = nullptr;
+  LaunchState* launch = nullptr;
+  std::span<Warp> warps;
+  std::array<Barrier, kBarrierCount> barriers;
+  std::vector<Warp> warpStorage;
+  std::vector<CacheLine> registers, sharedStorage;
+
+  Dim3 position() const { return {index[0], index[1], index[2]}; }
+  std::byte* shared() { return reinterpret_cast<std::byte*>(sharedStorage.data()); }
+
+  void arrive(Barrier& barrier, unsigned warp, bool waits) {
+    barrier.arrived |= laneBit(warp);
+    if (waits) {
+      barrier.waiting |= laneBit(warp);
+      ready &= ~laneBit(warp);
+    }
+    if (complete(barrier)) release(barrier);
+  }
+  void warpExited(unsigned warp);
+
+ private:
+  bool complete(const Barrier& barrier) const {
+    if (barrier.expectedWarps == 0) return (alive & ~barrier.arrived) == 0;
+    return static_cast<unsigned>(std::popcount(barrier.arrived)) >= barrier.expectedWarps;
+  }
+  void release(Barrier& barrier);
+};
+
+// The blocks that one worker runs together: just one, unless the launch has clusters.
+struct Cluster {
+  LaunchState* launch = nullptr;
+  unsigned worker = 0;
+  std::vector<Block> blocks;
+  bool polled = false;  // Whether a warp has stopped in a polling loop in this round.
+
+  // Sizes everything for a launch, and runs the kernel's prologue.
+  void bind(LaunchState& state, unsigned workerNumber);
+  // Starts the cluster with this linear index in the grid of clusters.
+  void start(std::uint64_t index);
+  // Runs until all threads have exited (true), or until they seem to wait for something outside
+  // for `patience` rounds (false). Throws LaunchAborted.
+  bool run(unsigned patience);
+
+  template <class T>
+  T& state() {
+    for (const auto& [type, state] : states_) {
+      if (type == typeid(T)) return static_cast<T&>(*state);
+    }
+    return static_cast<T&>(*states_.emplace_back(typeid(T), std::make_unique<T>()).second);
+  }
+
+ private:
+  void runRound(Block& block);
+  void finish();
+  [[noreturn]] void reportDeadlock();
+
+  std::vector<std::pair<std::type_index, std::unique_ptr<ClusterState>>> states_;
+  std::uint64_t random_ = 0;
+  bool sliceEnded_ = false;
+};
+
+}  // namespace ocelot::emulated

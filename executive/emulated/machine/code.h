@@ -1,0 +1,126 @@
+// A kernel and all that it can call, decoded.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "executive/device.h"
+#include "executive/emulated/machine/access.h"
+#include "executive/emulated/machine/op.h"
+
+namespace ocelot::emulated {
+
+class Lanes;
+struct DecodedFunction;
+
+using Effect = std::function<void(Lanes&)>;
+
+enum class Width : std::uint8_t { Predicate, Word, Double };
+
+// A function as it was written.
+struct FunctionSource {
+  const ptx::Module& module;
+  std::uint32_t index;
+  ptx::Body body;
+
+  const ptx::Function& declaration() const { return module.functions()[index]; }
+};
+
+class Origin final : public InstructionInfo {
+ public:
+  Origin(const FunctionSource& source, std::uint32_t index) : source_(source), index_(index) {}
+
+  std::string_view function() const override;
+  std::uint32_t index() const override { return index_; }
+  std::string_view opcode() const override;
+  std::string text() const override;
+  std::vector<SourceLocation> sourceChain() const override;
+  // The instruction and its source line, or else its line in the PTX, for a message.
+  std::string describe() const;
+
+ private:
+  const ptx::Instruction& instruction() const { return source_.body.instructions[index_]; }
+
+  const FunctionSource& source_;
+  std::uint32_t index_;
+};
+
+// A range of a frame's local memory.
+struct LocalRange {
+  std::uint32_t offset, size;
+};
+
+struct MemoryOperation {
+  AccessShape shape;
+  Transfer transfer = nullptr;
+  std::int64_t offset = 0;
+  bool withinFrame = false;  // A parameter of a call, known to be in bounds.
+  // An indexed address is base + (index << indexShift) + offset.
+  bool indexSigned = false;
+  std::uint8_t indexShift = 0;
+};
+
+struct CallOperation {
+  const DecodedFunction* callee = nullptr;  // Null for an indirect call.
+  std::vector<LocalRange> results, arguments;
+};
+
+// What few ops need, or need only off their fast paths.
+struct OpExtra {
+  Effect effect;
+  std::string rendezvous;     // Lanes at different collectives meet if this is equal.
+  std::vector<Width> widths;  // Of a collective's operands.
+  CallOperation call;
+  std::vector<std::int32_t> targets;  // Of an indexed branch, relative to the op.
+};
+
+struct OpDetail {
+  std::span<const Slot> slots;  // All the results, then all the sources.
+  std::uint32_t resultCount = 0;
+  // Where lanes can wait: the scalars that they must take with them.
+  std::span<const Slot> liveScalars;
+  MemoryOperation memory;
+  const Origin* origin = nullptr;  // Null in a function that the host defines.
+  const OpExtra* extra = nullptr;
+};
+
+// A function's local memory: its variables, then its parameters and those of its calls.
+struct LocalLayout {
+  std::uint32_t variableBytes = 0;  // What checked accesses may reach.
+  std::uint32_t bytes = 0;
+  std::uint32_t alignment = 16;
+  std::vector<LocalRange> results, parameters;
+  std::vector<SpaceVariable> variables;
+};
+
+struct DecodedFunction {
+  std::unique_ptr<FunctionSource> source;
+  std::vector<Origin> origins;
+  LocalLayout local;
+  std::string refusal;  // Why it cannot run. Only one that a pointer might reach is kept so.
+
+  std::vector<Op> ops;
+  const Op* entry = nullptr;  // Before it lies a kernel's prologue, which runs once for a launch.
+  std::vector<OpDetail> details;
+  std::vector<Slot> slotLists;
+  std::deque<OpExtra> extras;
+  std::uint32_t registerBytes = 0;
+  std::vector<std::uint64_t> constants;
+};
+
+struct DecodedKernel final : executive::PreparedKernel {
+  std::deque<DecodedFunction> functions;  // The kernel is the first.
+  std::map<ptx::Definition, const DecodedFunction*> byDefinition;
+  std::vector<SpaceVariable> sharedVariables, parameterVariables;
+  std::uint32_t staticSharedBytes = 0;
+  std::uint32_t dynamicSharedOffset = 0;
+  std::uint32_t mostLiveScalars = 0;
+  bool polls = false;  // Whether some loop may be waiting for another thread.
+};
+
+}  // namespace ocelot::emulated

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <string>
+
+#include "executive/device.h"
+#include "executive/emulated/machine/code.h"
+
+namespace ocelot::emulated {
+
+// Unwinds a worker out of a launch that has failed. It never leaves the device.
+struct LaunchAborted {};
+
+// What all workers of one launch share.
+struct LaunchState {
+  const executive::Launch& request;
+  const DecodedKernel& code;
+  executive::DeviceMemory& memory;
+  const executive::Hooks& hooks;
+  LaunchInfo info;
+  Dim3 clusterShape, clusterGrid;
+  std::uint64_t stackBytes = 0;
+  std::uint64_t seed = 0;
+  Address gridWorkspace = 0;  // What a cooperative launch's grid synchronises through.
+
+  std::atomic<bool> aborted = false;
+  std::atomic<std::uint64_t> faults = 0;
+  std::mutex mutex;
+  executive::LaunchResult result;
+
+  // The first failure is the launch's result.
+  void recordFailure(executive::LaunchStatus status, std::string message) {
+    const std::lock_guard lock(mutex);
+    if (result.status == executive::LaunchStatus::Success) result = {status, std::move(message)};
+  }
+  [[noreturn]] void abort() {
+    aborted = true;
+    throw LaunchAborted{};
+  }
+};
+
+}  // namespace ocelot::emulated
