@@ -1,0 +1,22 @@
+find_package(CLI11 REQUIRED)
+
+add_subdirectory(preload)
+
+add_library(ocelot_tools STATIC installation.cpp)
+target_link_libraries(ocelot_tools PUBLIC ocelot_support)
+target_compile_definitions(ocelot_tools PUBLIC OCELOT_VERSION="${PROJECT_VERSION}")
+target_link_options(ocelot_tools PUBLIC LINKER:--as-needed)
+
+file(GLOB sources CONFIGURE_DEPENDS ocelot/*.cpp)
+add_executable(ocelot ${sources})
+target_link_libraries(ocelot PRIVATE ocelot_tools ocelot_elf_file CLI11::CLI11)
+add_dependencies(ocelot ocelot_preload_cuda ocelot_cudart ocelot_cuda)
+# Optimising CLI11 would take a long time and gain nothing.
+set_source_files_properties(ocelot/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(OcelotConfig config/main.cpp)
+target_link_libraries(OcelotConfig PRIVATE ocelot_tools)
+add_dependencies(OcelotConfig ocelot_library)
+
+# The build folder has the layout of an installation.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)

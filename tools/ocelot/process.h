@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/diagnostics.h"
+
+namespace ocelot::tools {
+
+// The program could not be started. The text says what to do.
+class StartError : public Error {
+ public:
+  StartError(const std::string& text, int status) : Error(text), status(status) {}
+  int status;
+};
+
+struct Ending {
+  int status = 0;  // As a shell gives it.
+  int signal = 0;  // That killed the process, if any.
+};
+
+// The file that a shell would run for this name. Throws StartError.
+std::string findProgram(const std::string& name);
+
+// Runs the file as a child and waits for it, passing on the signals that are sent to this process.
+// Those stay blocked afterwards, so that they cannot keep the caller from writing its report.
+// Throws StartError.
+Ending runChild(const std::string& file, const std::vector<std::string>& arguments);
+
+// Ends this process by the signal, with no core dump, so that its parent sees what the child met.
+[[noreturn]] void dieBy(int signal);
+
+}  // namespace ocelot::tools

@@ -1,0 +1,115 @@
+#include "tools/preload/redirect.h"
+
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+
+#include "tools/preload/elf_file.h"
+#include "tools/preload/entry_points.h"
+#include "tools/preload/guard.h"
+
+namespace ocelot::preload {
+namespace {
+
+constexpr std::string_view kRegistration = "__cudaRegisterFatBinary";
+
+// movabs $target, %r11; jmp *%r11
+using Jump = std::array<unsigned char, 13>;
+Jump jumpTo(const void* target) {
+  Jump code{0x49, 0xbb, 0, 0, 0, 0, 0, 0, 0, 0, 0x41, 0xff, 0xe3};
+  std::memcpy(&code[2], &target, sizeof target);
+  return code;
+}
+
+// The functions of NVIDIA's runtime that an object's symbols show.
+class Runtime {
+ public:
+  explicit Runtime(const LoadedObject& object) : object_(object), file_(object.path()) {
+    if (!isLoadedFile()) return;
+    file_.forEachFunction(kRegistration, [&](std::string_view name, const Elf64_Sym& symbol) {
+      if (name == kRegistration) registration_ = object.at(symbol.st_value);
+      if (name == "cudaGetExportTable") isNvidias_ = true;  // Not a mock, or a tool's wrapper.
+      // Only CUDA 12 has this name.
+      if (name == "cudaGetDeviceProperties_v2") isCuda12_ = true;
+      if (name == "__cudaGetKernel") isAfterCuda11_ = true;
+    });
+  }
+
+  Redirection state() const {
+    if (!registration_ || !isNvidias_) return Redirection::NoSymbols;
+    if (isCuda12_ || !isAfterCuda11_) return Redirection::OtherVersion;
+    const Jump jump = jumpTo(findEntryPoint(kRegistration));
+    return std::memcmp(registration_, jump.data(), jump.size()) == 0 ? Redirection::Done
+                                                                     : Redirection::Missed;
+  }
+
+  void redirect() const {
+    protectCode(PROT_READ | PROT_WRITE | PROT_EXEC);
+    file_.forEachFunction(kRegistration, [&](std::string_view name, const Elf64_Sym& symbol) {
+      if (!name.starts_with("cuda") && !name.starts_with("__cuda")) return;
+      // NVIDIA's functions are 16 bytes apart, however short.
+      if (symbol.st_size < sizeof(Jump) && symbol.st_value % 16 != 0) return;
+      if (const void* entryPoint = findEntryPoint(name)) {
+        std::ranges::copy(jumpTo(entryPoint), object_.at(symbol.st_value));
+      }
+    });
+    protectCode(PROT_READ | PROT_EXEC);
+  }
+
+ private:
+  // The file may have been replaced since the loader read it.
+  bool isLoadedFile() const {
+    return std::ranges::equal(std::as_bytes(file_.segments()), std::as_bytes(object_.segments()));
+  }
+
+  void protectCode(int protection) const {
+    for (const Elf64_Phdr& segment : object_.segments()) {
+      if (segment.p_type != PT_LOAD || (segment.p_flags & (PF_X | PF_W)) != PF_X) continue;
+      const std::size_t skew = segment.p_vaddr % getauxval(AT_PAGESZ);
+      if (mprotect(object_.at(segment.p_vaddr - skew), segment.p_memsz + skew, protection) != 0) {
+        stop("cannot replace the CUDA runtime in %s: %s. Relink it with `nvcc -cudart shared`.",
+             object_.name(), std::strerror(errno));
+      }
+    }
+  }
+
+  const LoadedObject& object_;
+  ElfFile file_;
+  const char* registration_ = nullptr;
+  bool isNvidias_ = false, isCuda12_ = false, isAfterCuda11_ = false;
+};
+
+void redirect(const LoadedObject& object) {
+  // NVIDIA's runtime has to open the driver. Few other files need be read.
+  if (!object.mentions("dlopen")) return;
+  if (object.hasSoname(OCELOT_LIBRARY) || object.contains(&kRegistration)) return;  // Ours.
+  const int error = errno;
+  const Runtime runtime(object);
+  if (runtime.state() == Redirection::Missed) runtime.redirect();
+  errno = error;
+}
+
+// A constructor too, for executables built with -pg: those have their own __gmon_start__.
+[[gnu::constructor]] void redirectExecutable() {
+  static std::atomic_flag done;
+  if (!done.test_and_set()) redirect(LoadedObject::executable());
+}
+
+}  // namespace
+
+Redirection redirectionOf(const LoadedObject& object) { return Runtime(object).state(); }
+
+// Every object's _init calls this profiling hook, if it exists, before any of its constructors.
+// So each is seen just in time, however it was loaded, and dlopen is left as it is.
+extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
+  redirectExecutable();
+  const std::optional<LoadedObject> object = LoadedObject::containing(__builtin_return_address(0));
+  if (object && !object->isExecutable()) redirect(*object);
+}
+
+}  // namespace ocelot::preload
