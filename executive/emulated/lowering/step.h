@@ -8,6 +8,7 @@
 
 #include "executive/emulated/handlers/lanewise.h"
 #include "executive/emulated/machine/code.h"
+#include "executive/semantics/rounding.h"
 
 namespace ocelot::emulated {
 
@@ -21,7 +22,7 @@ struct ValueInfo {
   std::uint64_t bits = 0;
 };
 
-enum class Rounding : std::uint8_t { Nearest, Down, Up, Zero };
+using semantics::Rounding;
 
 // The mode of the host's floating-point unit during a step.
 struct FloatMode {
