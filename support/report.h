@@ -26,7 +26,12 @@ class ReportCollector {
  private:
   Configuration configuration_;
   std::string folder_;
-  std::string outerFolder_;  // Of the launcher that this one runs under, if any.
+  std::string outerFile_;  // For the launcher that this one runs under, if any.
 };
+
+// For a descendant: a fresh path in the launcher's folder. Empty if there is no launcher.
+std::string newFindingsFile();
+// Whether a launcher is still going to read that path.
+bool launcherIsWaiting(const std::string& findingsFile);
 
 }  // namespace ocelot

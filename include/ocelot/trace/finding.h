@@ -29,6 +29,9 @@ class FindingSink {
  public:
   virtual ~FindingSink() = default;
   virtual void report(Finding finding) = 0;
+  // Stands in for a finding that is still being counted, so that a hang or a kill cannot lose it.
+  // The next report with the same key takes its place.
+  virtual void preview(Finding finding) = 0;
 };
 
 }  // namespace ocelot

@@ -1,0 +1,125 @@
+#include "support/configuration.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "support/configuration_file.h"
+#include "support/diagnostics.h"
+#include "support/files.h"
+#include "support/relaxed_json.h"
+
+namespace ocelot {
+namespace {
+
+constexpr const char* kDefaultFile = "configure.ocelot";
+constexpr const char* kFileVariable = "OCELOT_CONFIG";
+constexpr Flag kFileFlag{"--config", "FILE",
+                         "Settings file (default: $OCELOT_CONFIG, else ./configure.ocelot)"};
+
+// From the launcher to its descendants: an object of whole keys and their values. If the launcher
+// read a file, they are all there, beside kFileWasRead; otherwise only those that flags set.
+constexpr const char* kSettingsVariable = "OCELOT_SETTINGS";
+constexpr std::string_view kFileWasRead = "fileWasRead";
+
+// Empty if there is none.
+std::string findFile() {
+  const char* named = std::getenv(kFileVariable);
+  if (named && *named != '\0') return named;
+  return access(kDefaultFile, F_OK) == 0 ? kDefaultFile : "";
+}
+
+std::vector<std::string> applyFile(const std::string& path, Request& request) {
+  if (path.empty()) return {};
+  return applyConfigurationText(readFile(path, relaxed_json::kMaxBytes), path, request);
+}
+
+void applyFlag(const Option& option, const std::string& value, Request& request) {
+  try {
+    if (value.empty()) throw Error("expected a value");
+    (option.setFromFlag ? option.setFromFlag : option.set)(request, value);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", option.flag.name, error.what()));
+  }
+}
+
+Configuration grantAndWarn(const Request& request, std::vector<std::string> warnings) {
+  Configuration granted = grant(request, warnings);
+  for (const std::string& warning : warnings) printWarning(warning);
+  return granted;
+}
+
+void exportSettings(Configuration configuration, const FlagValues& flags, bool fileWasRead) {
+  configuration.reportFile.clear();  // The launcher writes it.
+  std::string settings = fileWasRead ? fmt::format("{}:true,", kFileWasRead) : "";
+  for (const Option& option : options()) {
+    if (!option.get || !(fileWasRead || flags.contains(option.flag.name))) continue;
+    settings += fmt::format("{}:{},", option.key, relaxed_json::quoted(option.get(configuration)));
+  }
+  setenv(kSettingsVariable, ('{' + settings + '}').c_str(), 1);
+}
+
+Configuration loadConfiguration() {
+  Request request;
+  std::vector<std::string> warnings;
+  const auto attempt = [&warnings](auto step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      warnings.push_back(fmt::format("{}; these settings are ignored", error.what()));
+    }
+  };
+
+  std::vector<relaxed_json::Value> settings;
+  if (const char* text = std::getenv(kSettingsVariable)) {
+    attempt([&] { settings = relaxed_json::parse(text, kSettingsVariable).root.children; });
+  }
+  if (std::ranges::count(settings, kFileWasRead, &relaxed_json::Value::key) == 0) {
+    attempt([&] { warnings = applyFile(findFile(), request); });
+  }
+  for (const relaxed_json::Value& setting : settings) {
+    const auto option = std::ranges::find(options(), setting.key, &Option::key);
+    if (option != options().end()) attempt([&] { option->set(request, setting.text); });
+  }
+  return grantAndWarn(request, std::move(warnings));
+}
+
+}  // namespace
+
+const Configuration& configuration() {
+  // Never destroyed: programs call CUDA from their static destructors.
+  static const Configuration* const loaded = new Configuration(loadConfiguration());
+  return *loaded;
+}
+
+std::span<const Flag> launcherFlags() {
+  static const std::vector<Flag> flags = [] {
+    std::vector<Flag> result;
+    for (const Option& option : options()) {
+      if (!option.flag.name.empty()) result.push_back(option.flag);
+    }
+    result.push_back(kFileFlag);
+    return result;
+  }();
+  return flags;
+}
+
+Configuration exportConfiguration(const FlagValues& flags) {
+  const auto named = flags.find(kFileFlag.name);
+  const std::string file = named == flags.end() ? findFile() : named->second;
+  Request request;
+  std::vector<std::string> warnings = applyFile(file, request);
+  for (const Option& option : options()) {
+    const auto given = flags.find(option.flag.name);
+    if (given != flags.end()) applyFlag(option, given->second, request);
+  }
+  const Configuration granted = grantAndWarn(request, std::move(warnings));
+  exportSettings(granted, flags, !file.empty());
+  // For a launcher among the descendants, which may have another working directory.
+  if (isRegularFile(file)) setenv(kFileVariable, absolutePath(file).c_str(), 1);
+  return granted;
+}
+
+}  // namespace ocelot

@@ -1,0 +1,40 @@
+// Every key of configure.ocelot and every flag of the launcher, each declared once.
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/configuration.h"
+
+namespace ocelot {
+
+// What the user asked for, which may be more than exists.
+struct Request {
+  Configuration configuration;
+  std::set<std::string> missingChecks;
+};
+
+struct Option {
+  // Throws Error, which says what was expected. A list comes with commas between its items.
+  using Setter = void (*)(Request&, std::string_view value);
+
+  std::string_view key;  // "executive.seed"
+  Setter set;
+  std::string (*get)(const Configuration&);  // Null if descendants need not be told.
+  Flag flag;                                 // Without a name if there is none.
+  Setter setFromFlag;                        // Null if the flag's value is written as the key's.
+  bool isList;
+};
+
+std::span<const Option> options();
+
+// Keys of the original Ocelot that are accepted and do nothing.
+std::span<const std::string> inertKeys();
+
+// Leaves out the checks and devices that do not exist, and adds a warning for each of the two.
+Configuration grant(Request request, std::vector<std::string>& warnings);
+
+}  // namespace ocelot

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ocelot/trace/finding.h"
+#include "support/configuration.h"
+
+namespace ocelot {
+
+// The one sink of this process; the first call's configuration holds. It prints each new finding
+// and saves it at once: for the launcher if there is one, and in the configured report file.
+// Without a launcher it also prints the summary and sets the exit status when the process exits.
+// The child of a fork starts with no findings.
+FindingSink& processFindings(const Configuration& configuration);
+
+}  // namespace ocelot
