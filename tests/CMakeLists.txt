@@ -1,4 +1,5 @@
 find_package(Catch2 2 REQUIRED)
+find_package(Python3 3.10 REQUIRED)
 
 add_library(ocelot_test_main STATIC main.cpp)
 target_link_libraries(ocelot_test_main PUBLIC ocelot_options Catch2::Catch2)
@@ -14,3 +15,5 @@ foreach(layer support ptx executive trace runtime)
     add_test(NAME unit.${layer} COMMAND test_${layer})
   endif()
 endforeach()
+
+include(suites.cmake)

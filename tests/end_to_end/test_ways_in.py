@@ -1,0 +1,156 @@
+"""Every way in which a program reaches Ocelot, and what it is told when there is none."""
+
+import shutil
+import sys
+import unittest
+from pathlib import Path
+
+from harness import BUILD, OCELOT, SOURCES, EndToEnd, compile_cuda
+
+ANSWER = "42 on Ocelot\n"
+LIBRARY = ("-DLIBRARY", "-shared", "-Xcompiler", "-fPIC")
+CALL_ANSWER = "import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).answer())"
+TOOLKIT = Path(shutil.which("nvcc")).resolve().parent.parent
+NVIDIA_RUNTIME = next(path for pattern in ("lib*", "targets/*/lib") for path in TOOLKIT.glob(f"{pattern}/libcudart.so.13"))
+
+
+class WaysIn(EndToEnd):
+    def shell(self, command):
+        shutil.copy(SOURCES / "answer.cu", self.folder / "x.cu")
+        return self.execute("sh", "-c", command)
+
+    def test_launcher(self):
+        self.assert_prints(self.shell("nvcc x.cu && ocelot run ./a.out"), ANSWER)
+
+    def test_host_compiler_links_against_ocelot(self):
+        self.assert_prints(self.shell("nvcc -g -cuda x.cu && g++ -g x.cu.cpp.ii $(OcelotConfig -l) && ./a.out"), ANSWER)
+
+    def test_nvcc_links_against_ocelot(self):
+        self.assert_prints(self.shell("nvcc -cudart none x.cu $(OcelotConfig -l) && ./a.out"), ANSWER)
+        self.assert_prints(self.ocelot_run("./a.out"), ANSWER)
+
+    def test_builds(self):
+        for flags in (
+            ("-cudart", "shared"),
+            ("-rdc=true",),
+            ("-Xcompiler", "-no-pie"),
+            ("-Xcompiler", "-pg"),
+            ("-Xcompiler", "-rdynamic", "-Xlinker", "--gc-sections,-z,now"),
+        ):
+            with self.subTest(flags=flags):
+                self.assert_prints(self.ocelot_run(compile_cuda("answer.cu", *flags)), ANSWER)
+
+    def test_search_paths_that_lead_to_nvidias_runtime(self):
+        for tags in ("--disable-new-dtags", "--enable-new-dtags"):
+            with self.subTest(tags):
+                program = compile_cuda("answer.cu", "-cudart", "shared", "-Xlinker", f"{tags},-rpath={NVIDIA_RUNTIME.parent}")
+                self.assert_prints(self.ocelot_run("env", f"LD_LIBRARY_PATH={NVIDIA_RUNTIME.parent}", program), ANSWER)
+
+    def test_preloaded_nvidia_runtime(self):
+        program = compile_cuda("answer.cu", "-cudart", "shared")
+        self.assert_prints(self.ocelot_run(program, LD_PRELOAD=NVIDIA_RUNTIME), ANSWER)
+
+    def test_program_started_by_the_loader(self):
+        self.assert_prints(self.ocelot_run("/lib64/ld-linux-x86-64.so.2", compile_cuda("answer.cu")), ANSWER)
+
+    def test_child_processes(self):
+        self.assert_prints(self.ocelot_run("sh", "-c", '"$0" && cd / && "$0"', compile_cuda("answer.cu")), ANSWER * 2)
+
+    def test_launcher_within_launcher(self):
+        self.assert_prints(self.ocelot_run(OCELOT, "run", compile_cuda("answer.cu")), ANSWER)
+
+    def test_paths_with_spaces(self):
+        home = self.folder / "my tööls"
+        for part in ("bin", "lib"):
+            shutil.copytree(BUILD / part, home / part, symlinks=True)
+        program = shutil.copy(compile_cuda("answer.cu"), home / "my program")
+        (self.folder / "link").symlink_to(home / "bin" / "ocelot")
+        self.assert_prints(self.execute("./link", "run", "sh", "-c", '"$0"', program), ANSWER)
+
+
+class SharedObjects(EndToEnd):
+    def build_caller(self, text, *flags):
+        (self.folder / "lib").mkdir()
+        shutil.copy(compile_cuda("answer.cu", *LIBRARY), self.folder / "lib" / "libanswer.so")
+        self.write("main.c", text)
+        self.assert_prints(self.execute("gcc", "main.c", "-Wl,-rpath=$ORIGIN/lib", *flags), "")
+        return "./a.out"
+
+    def test_needed_library(self):
+        program = self.build_caller("int answer(void); int main(void) { return answer(); }", "-Llib", "-lanswer")
+        self.assert_prints(self.ocelot_run(program), ANSWER)
+
+    def test_dlopen_follows_the_callers_runpath_and_can_be_repeated(self):
+        program = self.build_caller(
+            """#include <dlfcn.h>
+            int main(void) {
+              for (int i = 0; i < 2; ++i) {
+                void* library = dlopen("libanswer.so", i ? RTLD_LAZY | RTLD_DEEPBIND : RTLD_NOW);
+                if (!library || ((int (*)(void))dlsym(library, "answer"))() || dlclose(library)) return 1;
+              }
+            }"""
+        )
+        self.assert_prints(self.ocelot_run(program), ANSWER * 2)
+
+    def test_library_with_the_shared_runtime(self):
+        library = compile_cuda("answer.cu", *LIBRARY, "-cudart", "shared")
+        self.assert_prints(self.ocelot_run(sys.executable, "-c", CALL_ANSWER, library), ANSWER)
+
+    def test_ctypes_opens_the_runtime_and_the_driver(self):
+        script = """if True:
+            import ctypes, sys
+            count = ctypes.c_int()
+            library = ctypes.CDLL(sys.argv[1])
+            if "cudart" in sys.argv[1]:
+                print(library.cudaGetDeviceCount(ctypes.byref(count)), count.value)
+            else:
+                print(library.cuInit(0) or library.cuDeviceGetCount(ctypes.byref(count)), count.value)
+        """
+        for name in ("libcuda.so.1", "libcuda.so", "libcudart.so.13", "libcudart.so", NVIDIA_RUNTIME):
+            with self.subTest(name):
+                self.assert_prints(self.ocelot_run(sys.executable, "-c", script, name), "0 1\n")
+        with self.subTest("without LD_LIBRARY_PATH"):
+            result = self.ocelot_run("env", "-u", "LD_LIBRARY_PATH", sys.executable, "-c", script, "libcuda.so.1")
+            self.assert_prints(result, "0 1\n")
+
+
+class NoWayIn(EndToEnd):
+    def stripped(self, *flags):
+        self.assert_prints(self.execute("strip", "-o", "stripped", compile_cuda("answer.cu", *flags)), "")
+        return "./stripped"
+
+    def test_stripped_program(self):
+        self.assert_fails(self.ocelot_run(self.stripped()), 126, "./stripped is stripped", "-cudart shared")
+
+    def test_stripped_child(self):
+        result = self.ocelot_run("sh", "-c", f"{self.stripped()}; echo $?")
+        self.assertEqual(result.stdout, "126\n")
+        self.assertIn("-cudart shared", result.stderr)
+
+    def test_stripped_library(self):
+        result = self.ocelot_run(sys.executable, "-c", CALL_ANSWER, self.stripped(*LIBRARY))
+        self.assert_fails(result, 1, "./stripped is stripped", "-cudart shared")
+        self.assertEqual(result.stderr.count("\n"), 1)
+
+    def test_stripped_program_that_makes_no_cuda_call(self):
+        self.assert_prints(self.ocelot_run(self.stripped(), "--help"), "no CUDA today\n")
+
+    def test_stripped_program_with_the_shared_runtime(self):
+        self.assert_prints(self.ocelot_run(self.stripped("-cudart", "shared")), ANSWER)
+
+    def test_runtime_of_another_version(self):
+        rename = "cudaGetDeviceProperties=cudaGetDeviceProperties_v2"
+        self.assert_prints(self.execute("objcopy", "--redefine-sym", rename, compile_cuda("answer.cu"), "old"), "")
+        self.assert_fails(self.ocelot_run("./old"), 126, "Rebuild it with CUDA 13")
+
+    def test_fully_static_program(self):
+        self.assert_fails(self.ocelot_run(compile_cuda("answer.cu", "-Xcompiler", "-static")), 126, "without -static")
+
+    def test_program_without_ptx(self):
+        result = self.ocelot_run(compile_cuda("answer.cu", "-gencode", "arch=compute_90,code=sm_90"))
+        self.assert_fails(result, 1, "PTX", "compute_90")
+        self.assertEqual(result.stdout, "error 209\n")  # cudaErrorNoKernelImageForDevice
+
+
+if __name__ == "__main__":
+    unittest.main()
