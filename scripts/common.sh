@@ -81,6 +81,7 @@ install_dependencies() {
 configure() {
     local first=()
     if [[ ! -f build/CMakeCache.txt ]]; then
+        first=(-DOCELOT_NVCC="$(command -v nvcc)")
         if command -v ninja >/dev/null; then first+=(-G Ninja); fi
         if command -v ccache >/dev/null; then first+=(-DCMAKE_{C,CXX}_COMPILER_LAUNCHER=ccache); fi
     fi
