@@ -1,0 +1,217 @@
+#include "trace/memory_checker/addresses.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "support/diagnostics.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace ocelot::trace {
+namespace {
+
+// An index into a null pointer lands within this distance of 0, on either side.
+constexpr Address kNullReach = Address{1} << 28;
+constexpr int kNeighboursOnEachSide = 2;
+// Running off the end is more common than starting too early, so the allocation below is preferred.
+constexpr std::uint64_t kOverrunBias = 8;
+
+bool isMappedInHost(Address address) {
+  const auto pageSize = static_cast<Address>(sysconf(_SC_PAGESIZE));
+  unsigned char resident = 0;
+  return mincore(reinterpret_cast<void*>(address / pageSize * pageSize), 1, &resident) == 0;
+}
+
+Address endOf(const Allocation& allocation) { return allocation.address + allocation.size; }
+
+std::vector<Allocation> neighbours(const MemoryMap& memory, Address address) {
+  std::vector<Allocation> found;
+  auto next = memory.atOrBefore(address);
+  for (int i = 0; next && i < kNeighboursOnEachSide; ++i) {
+    found.insert(found.begin(), *next);
+    next = memory.atOrBefore(next->address - 1);
+  }
+  next = memory.after(address);
+  for (int i = 0; next && i < kNeighboursOnEachSide; ++i) {
+    found.push_back(*next);
+    next = memory.after(next->address);
+  }
+  return found;
+}
+
+// How unlikely it is that the program meant this allocation.
+std::uint64_t remoteness(const Allocation& allocation, Address address) {
+  if (address < allocation.address) return (allocation.address - address) * kOverrunBias;
+  return address < endOf(allocation) ? 0 : address - endOf(allocation) + 1;
+}
+
+std::string nounFor(const Allocation& allocation) {
+  switch (allocation.kind) {
+    case AllocationKind::Device: return "allocation";
+    case AllocationKind::Pinned: return "pinned allocation";
+    case AllocationKind::Registered: return "registered host range";
+    case AllocationKind::Heap: return "block from malloc or new in a kernel";
+    case AllocationKind::Managed:
+      if (allocation.name.empty()) return "managed allocation";
+      return fmt::format("__managed__ variable '{}'", variableName(allocation.name));
+    case AllocationKind::Variable:
+      return fmt::format("__device__ variable '{}'", variableName(allocation.name));
+    case AllocationKind::Constant:
+      return fmt::format("__constant__ variable '{}'", variableName(allocation.name));
+  }
+  return {};
+}
+
+std::string_view howToRelease(const Allocation& allocation) {
+  if (!allocation.name.empty()) return "cannot be freed";
+  switch (allocation.kind) {
+    case AllocationKind::Pinned: return "needs cudaFreeHost";
+    case AllocationKind::Registered: return "needs cudaHostUnregister";
+    case AllocationKind::Heap: return "needs free or delete in a kernel";
+    default: return "needs cudaFree on the host";
+  }
+}
+
+std::int64_t offsetIn(const Target& target) {
+  return static_cast<std::int64_t>(target.address - target.allocation->address);
+}
+
+}  // namespace
+
+Target findTarget(const MemoryMap& memory, Address address) {
+  Target target{.address = address, .nearby = neighbours(memory, address)};
+  const bool onDevice = memory.isDeviceAddress(address);
+  // Beside a registered range lies ordinary host memory, so only its very end counts as an overrun.
+  std::erase_if(target.nearby, [&](const Allocation& allocation) {
+    if (memory.isDeviceAddress(allocation.address)) return !onDevice;
+    return onDevice || remoteness(allocation, address) > 1;
+  });
+  if (!target.nearby.empty()) {
+    target.region = Target::Region::Allocation;
+    target.allocation = *std::ranges::min_element(
+        target.nearby, {}, [&](const Allocation& a) { return remoteness(a, address); });
+  } else if (!onDevice && isMappedInHost(address)) {
+    target.region = Target::Region::Host;
+  } else if (address + kNullReach < 2 * kNullReach) {
+    target.region = Target::Region::Null;
+  }
+  return target;
+}
+
+std::string describeOverrun(std::int64_t offset, std::uint64_t bytes, std::uint64_t size) {
+  const auto start = static_cast<std::uint64_t>(offset);
+  if (offset < 0) return fmt::format("starts {} before", counted(-start, "byte"));
+  return fmt::format("reaches {} past the end of", counted(start + bytes - size, "byte"));
+}
+
+std::string variableName(std::string_view ptxName) {
+  const std::string name = demangle(ptxName);
+  const std::size_t scope = name.rfind(")::");
+  return scope == std::string::npos ? name : name.substr(scope + 3);
+}
+
+void addHostFrames(Finding& finding, std::vector<SourceLocation> frames, std::string_view role) {
+  for (SourceLocation& frame : frames) {
+    frame.role = role;
+    finding.locations.push_back(std::move(frame));
+    role = "called from";
+  }
+}
+
+void addHostLineHint(Finding& finding) {
+  const auto lacksHostLine = [](const SourceLocation& location) {
+    return location.line == 0 &&
+           (location.role == "call" || location.role == "allocated" || location.role == "freed");
+  };
+  if (std::ranges::any_of(finding.locations, lacksHostLine)) {
+    finding.notes.emplace_back("compile with -g to see the lines of host code");
+  }
+}
+
+std::string AddressExplainer::place(const HostStack& stack) const {
+  const std::vector<SourceLocation> frames = services_.locate(stack);
+  if (frames.empty()) return {};
+  const SourceLocation& frame = frames.front();
+  if (frame.line == 0) return " in " + printable(frame.function, 80);
+  return fmt::format(" at {}:{}", baseName(frame.file), frame.line);
+}
+
+std::string AddressExplainer::describe(const Allocation& allocation) const {
+  const std::string made = allocation.name.empty() ? place(allocation.allocatedAt) : "";
+  return fmt::format("the {}-byte {}{}", allocation.size, nounFor(allocation),
+                     made.empty() ? "" : " made" + made);
+}
+
+void AddressExplainer::explainBadRange(Finding& finding, std::string_view action,
+                                       const Target& target, std::uint64_t bytes) const {
+  finding.kind = kOutOfBounds;
+  std::string problem;
+  if (target.region == Target::Region::Null) {
+    problem = fmt::format("goes through a null pointer (address {:#x})", target.address);
+  } else if (target.region == Target::Region::Host) {
+    finding.kind = kHostPointer;
+    problem = fmt::format("uses a pointer to host memory ({:#x})", target.address);
+    finding.notes.emplace_back(
+        "kernels cannot reach ordinary host memory: use cudaMalloc and cudaMemcpy, or "
+        "cudaMallocManaged");
+  } else if (!target.allocation) {
+    problem = fmt::format("uses address {:#x}, which is near no allocation", target.address);
+    finding.notes.emplace_back("the pointer may be uninitialised, or the index far too large");
+  } else if (const Allocation& allocation = *target.allocation;
+             allocation.freed && target.isInside()) {
+    finding.kind = kUseAfterFree;
+    problem =
+        fmt::format("uses {}, which was freed{}", describe(allocation), place(allocation.freedAt));
+  } else {
+    problem = fmt::format("{} {}{}", describeOverrun(offsetIn(target), bytes, allocation.size),
+                          describe(allocation), allocation.freed ? ", which was freed" : "");
+  }
+  finding.message = fmt::format("{} {}", action, problem);
+}
+
+void AddressExplainer::explainBadFree(Finding& finding, std::string_view action,
+                                      const Target& target, bool byKernel) const {
+  std::string object;
+  if (!target.isInside()) {
+    const bool isHost = target.region == Target::Region::Host;
+    object = fmt::format("{:#x}, which {}", target.address,
+                         isHost     ? "is ordinary host memory"
+                         : byKernel ? "malloc did not return"
+                                    : "is not an allocation");
+  } else if (const Allocation& allocation = *target.allocation; offsetIn(target) != 0) {
+    object =
+        fmt::format("a pointer {} into {}, not of its start",
+                    counted(target.address - allocation.address, "byte"), describe(allocation));
+  } else if (allocation.freed) {
+    object = fmt::format("{}, which was already freed{}", describe(allocation),
+                         place(allocation.freedAt));
+  } else {
+    object = fmt::format("{}, which {}", describe(allocation), howToRelease(allocation));
+  }
+  finding.kind = kInvalidFree;
+  finding.message = fmt::format("{} of {}", action, object);
+}
+
+void AddressExplainer::addHistory(Finding& finding, const Target& target) const {
+  if (!target.allocation) return;
+  finding.notes.push_back(
+      fmt::format("address: {:#x}, offset {}", target.address, offsetIn(target)));
+  if (!target.allocation->name.empty()) return;
+  addHostFrames(finding, services_.locate(target.allocation->allocatedAt), "allocated");
+  addHostFrames(finding, services_.locate(target.allocation->freedAt), "freed");
+}
+
+void AddressExplainer::addNearby(Finding& finding, const Target& target) const {
+  if (target.nearby.empty()) return;
+  finding.notes.emplace_back("nearby allocations:");
+  for (const Allocation& allocation : target.nearby) {
+    finding.notes.push_back(fmt::format("  [{:#x}, {:#x}) {}{}", allocation.address,
+                                        endOf(allocation), describe(allocation),
+                                        allocation.freed ? ", freed" : ""));
+  }
+}
+
+}  // namespace ocelot::trace

@@ -1,0 +1,118 @@
+#include "trace/memory_checker/memory_checker.h"
+
+#include <fmt/core.h>
+
+#include "support/text.h"
+#include "trace/memory_checker/addresses.h"
+#include "trace/memory_checker/fault_tally.h"
+#include "trace/memory_checker/kernel_faults.h"
+
+namespace ocelot::trace {
+namespace {
+
+class MemoryChecker final : public Generator {
+ public:
+  explicit MemoryChecker(std::shared_ptr<GeneratorServices> services)
+      : services_(std::move(services)), memory_(services_->memory()), addresses_(*services_) {}
+
+  Events subscriptions() const override {
+    return Events::Launches | Events::Faults | Events::Allocations | Events::Copies;
+  }
+  bool threadSafe() const override { return true; }
+
+  void fault(const FaultEvent& event) override {
+    if (event.lanes == 0) return;
+    const std::optional<FaultRecord> first = tally_.add(event, memory_);
+    if (!first) return;
+    const CountedFault fault{&*first, 1};
+    services_->findings().preview(explainFaults({&fault, 1}, event.launch, *services_).front());
+  }
+
+  void launchEnds(const LaunchInfo& launch) override {
+    const std::vector<FaultTally::Entry> entries = tally_.take(launch);
+    if (entries.empty()) return;
+    std::vector<CountedFault> faults;
+    for (const FaultTally::Entry& entry : entries) faults.push_back({&entry.record, entry.count});
+    for (Finding& finding : explainFaults(faults, launch, *services_)) {
+      services_->findings().report(std::move(finding));
+    }
+  }
+
+  void copy(const CopyEvent& event) override {
+    // Both sides of a copy in the wrong direction are at fault, but it is one mistake.
+    if (checkSide(event, event.destination, "write", "destination") && event.source) {
+      checkSide(event, *event.source, "read", "source");
+    }
+  }
+
+  void invalidFree(const InvalidFreeEvent& event) override {
+    const Target target = findTarget(memory_, event.address);
+    Finding finding = findingAtCall(event.call);
+    addresses_.explainBadFree(finding, event.call, target, /*byKernel=*/false);
+    if (target.isInside()) addresses_.addHistory(finding, target);
+    reportCall(std::move(finding));
+  }
+
+ private:
+  bool isValid(const CopyEvent::Side& side) const {
+    if (side.extent == 0) return true;
+    if (side.address == 0) return false;
+    const bool onDevice = memory_.isDeviceAddress(side.address);
+    if (!onDevice && !side.mustBeDevice) return true;
+    const std::optional<Allocation> allocation = memory_.atOrBefore(side.address);
+    if (!allocation || allocation->freed) return false;
+    const std::uint64_t offset = side.address - allocation->address;
+    return offset < allocation->size && side.extent <= allocation->size - offset;
+  }
+
+  bool checkSide(const CopyEvent& event, const CopyEvent::Side& side, std::string_view access,
+                 std::string_view role) {
+    if (isValid(side)) return true;
+    const Target target = findTarget(memory_, side.address);
+    Finding finding = findingAtCall(event.call);
+    if (target.region == Target::Region::Host) {
+      finding.kind = kApiError;
+      finding.message = fmt::format("{} needs device memory as its {}, but {:#x} is host memory",
+                                    event.call, role, side.address);
+      if (event.source) {
+        finding.notes.emplace_back("check the direction of the copy; the destination comes first");
+      }
+    } else {
+      const std::string action =
+          fmt::format("{}'s {} of {}", event.call, access, counted(side.extent, "byte"));
+      addresses_.addHistory(finding, target);
+      addresses_.explainBadRange(finding, action, target, side.extent);
+      addresses_.addNearby(finding, target);
+    }
+    reportCall(std::move(finding));
+    return false;
+  }
+
+  Finding findingAtCall(std::string_view call) const {
+    Finding finding{.key = std::string(call)};
+    addHostFrames(finding, services_->locate(services_->hostStack()), "call");
+    for (const SourceLocation& frame : finding.locations) {
+      finding.key +=
+          frame.line == 0 ? ' ' + frame.function : fmt::format(" {}:{}", frame.file, frame.line);
+    }
+    return finding;
+  }
+
+  void reportCall(Finding finding) {
+    addHostLineHint(finding);
+    services_->findings().report(std::move(finding));
+  }
+
+  std::shared_ptr<GeneratorServices> services_;
+  const MemoryMap& memory_;
+  AddressExplainer addresses_;
+  FaultTally tally_;
+};
+
+}  // namespace
+
+std::shared_ptr<Generator> makeMemoryChecker(std::shared_ptr<GeneratorServices> services) {
+  return std::make_shared<MemoryChecker>(std::move(services));
+}
+
+}  // namespace ocelot::trace

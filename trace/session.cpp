@@ -1,0 +1,46 @@
+#include "trace/session.h"
+
+#include <execinfo.h>
+
+#include <array>
+
+#include "support/process_findings.h"
+#include "trace/locations/host_frames.h"
+#include "trace/memory_checker/memory_checker.h"
+
+namespace ocelot::trace {
+namespace {
+
+// Enough to get out of an unoptimised Thrust allocator.
+constexpr int kHostFrames = 40;
+
+class Services final : public GeneratorServices {
+ public:
+  Services(FindingSink& sink, const MemoryMap& memory) : sink_(sink), memory_(memory) {}
+
+  FindingSink& findings() override { return sink_; }
+  const MemoryMap& memory() const override { return memory_; }
+  HostStack hostStack() const override { return captureHostStack(); }
+  std::vector<SourceLocation> locate(const HostStack& stack) const override {
+    return applicationFrames(stack);
+  }
+
+ private:
+  FindingSink& sink_;
+  const MemoryMap& memory_;
+};
+
+}  // namespace
+
+void installGenerators(const Configuration& configuration, const MemoryMap& memory,
+                       executive::Hooks& hooks) {
+  const auto services = std::make_shared<Services>(processFindings(configuration), memory);
+  if (configuration.checkMemory) hooks.add(makeMemoryChecker(services));
+}
+
+HostStack captureHostStack() {
+  std::array<void*, kHostFrames> frames;
+  return {frames.begin(), frames.begin() + backtrace(frames.data(), kHostFrames)};
+}
+
+}  // namespace ocelot::trace
