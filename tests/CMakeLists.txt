@@ -4,6 +4,7 @@ find_package(Python3 3.10 REQUIRED)
 add_library(ocelot_test_main STATIC main.cpp)
 target_link_libraries(ocelot_test_main PUBLIC ocelot_options Catch2::Catch2)
 target_compile_options(ocelot_test_main PUBLIC -O0)
+target_compile_definitions(ocelot_test_main INTERFACE OCELOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # One Catch2 program for each layer, linked against that layer alone.
 foreach(layer support ptx executive trace runtime)
