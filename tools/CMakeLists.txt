@@ -14,9 +14,9 @@ add_dependencies(ocelot ocelot_preload_cuda ocelot_cudart ocelot_cuda)
 # Optimising CLI11 would take a long time and gain nothing.
 set_source_files_properties(ocelot/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-add_executable(OcelotConfig config/main.cpp)
+add_executable(OcelotConfig config/main.cpp config/plain_path.cpp)
 target_link_libraries(OcelotConfig PRIVATE ocelot_tools)
-add_dependencies(OcelotConfig ocelot_library)
+add_dependencies(OcelotConfig ocelot_cudart ocelot_cuda)
 
 # The build folder has the layout of an installation.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)

@@ -15,9 +15,9 @@ NVIDIA_RUNTIME = next(path for pattern in ("lib*", "targets/*/lib") for path in 
 
 
 class WaysIn(EndToEnd):
-    def shell(self, command):
+    def shell(self, command, **variables):
         shutil.copy(SOURCES / "answer.cu", self.folder / "x.cu")
-        return self.execute("sh", "-c", command)
+        return self.execute("sh", "-c", command, **variables)
 
     def test_launcher(self):
         self.assert_prints(self.shell("nvcc x.cu && ocelot run ./a.out"), ANSWER)
@@ -28,6 +28,10 @@ class WaysIn(EndToEnd):
     def test_nvcc_links_against_ocelot(self):
         self.assert_prints(self.shell("nvcc -cudart none x.cu $(OcelotConfig -l) && ./a.out"), ANSWER)
         self.assert_prints(self.ocelot_run("./a.out"), ANSWER)
+
+    def test_linked_program_may_also_name_the_driver(self):
+        self.write("main.c", "int cuInit(unsigned); int main(void) { return cuInit(0); }")
+        self.assert_prints(self.shell("gcc -Wl,--no-as-needed main.c $(OcelotConfig -l) -lcuda && ./a.out"), "")
 
     def test_builds(self):
         for flags in (
@@ -66,6 +70,9 @@ class WaysIn(EndToEnd):
         program = shutil.copy(compile_cuda("answer.cu"), home / "my program")
         (self.folder / "link").symlink_to(home / "bin" / "ocelot")
         self.assert_prints(self.execute("./link", "run", "sh", "-c", '"$0"', program), ANSWER)
+        link = 'nvcc -cudart none x.cu $("my tööls/bin/OcelotConfig" -x -l) && ./a.out'
+        self.assert_prints(self.shell(link, XDG_CACHE_HOME=self.folder / "cache"), ANSWER)
+        self.assert_fails(self.execute(home / "bin" / "OcelotConfig", "-l", XDG_CACHE_HOME=home), 1, "Move Ocelot")
 
 
 class SharedObjects(EndToEnd):
@@ -79,6 +86,10 @@ class SharedObjects(EndToEnd):
     def test_needed_library(self):
         program = self.build_caller("int answer(void); int main(void) { return answer(); }", "-Llib", "-lanswer")
         self.assert_prints(self.ocelot_run(program), ANSWER)
+
+    def test_needed_library_of_a_program_that_takes_the_profiling_hook(self):
+        program = self.build_caller("int answer(void); int main(void) { return answer(); }", "-pg", "-Llib", "-lanswer")
+        self.assert_fails(self.ocelot_run(program), 1, "libanswer.so started before", "-cudart shared")
 
     def test_dlopen_follows_the_callers_runpath_and_can_be_repeated(self):
         program = self.build_caller(

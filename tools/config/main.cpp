@@ -7,48 +7,56 @@
 #include <vector>
 
 #include "support/diagnostics.h"
+#include "tools/config/plain_path.h"
 #include "tools/exit_status.h"
 #include "tools/installation.h"
 
 namespace ocelot::tools {
 namespace {
 
+Installation forFlags() { return {plainPath(Installation::find().prefix)}; }
+
+// Both nvcc and g++ accept this way to give a search path. The second folder serves a program that
+// also names -lcuda or -lcudart.
+std::string linkFlags() {
+  const Installation ocelot = forFlags();
+  return fmt::format("-L{0} -L{1} -locelot -Xlinker -rpath={0}:{1}", ocelot.libraries(),
+                     ocelot.replacements());
+}
+
 struct Question {
   char letter;
   const char* name;
   const char* help;
-  std::string answer;
+  std::string (*answer)();
 };
 
-std::vector<Question> questions(const Installation& ocelot) {
-  // Both nvcc and g++ accept this way to give a search path.
-  const std::string libs = fmt::format("-L{0} -locelot -Xlinker -rpath={0}", ocelot.libraries());
-  return {
-      {'v', "version", "Ocelot's version", OCELOT_VERSION},
-      {'x', "cxxflags", "Flags for compiling against Ocelot's headers", "-I" + ocelot.headers()},
-      {'l', "libs", "Flags for linking against libocelot", libs},
-      {'p', "prefix", "The folder that holds the three below", ocelot.prefix},
-      {'i', "includedir", "The folder of the headers", ocelot.headers()},
-      {'L', "libdir", "The folder of the libraries", ocelot.libraries()},
-      {'b', "bindir", "The folder of the programs", ocelot.binaries()},
-  };
-}
+constexpr Question kQuestions[] = {
+    {'v', "version", "Ocelot's version", [] { return std::string(OCELOT_VERSION); }},
+    {'x', "cxxflags", "Flags for compiling against Ocelot's headers",
+     [] { return "-I" + forFlags().headers(); }},
+    {'l', "libs", "Flags for linking against libocelot", linkFlags},
+    {'p', "prefix", "The folder that holds the three below",
+     [] { return Installation::find().prefix; }},
+    {'i', "includedir", "The folder of the headers", [] { return Installation::find().headers(); }},
+    {'L', "libdir", "The folder of the libraries", [] { return Installation::find().libraries(); }},
+    {'b', "bindir", "The folder of the programs", [] { return Installation::find().binaries(); }},
+};
 
-void printUsage(std::FILE* stream, const std::vector<Question>& all) {
+void printUsage(std::FILE* stream) {
   fmt::print(stream,
              "Prints what a build needs in order to link a program against Ocelot.\n"
              "Usage: OcelotConfig OPTION...\n\nOptions:\n");
-  for (const Question& question : all) {
+  for (const Question& question : kQuestions) {
     fmt::print(stream, "  -{},--{:<12}{}\n", question.letter, question.name, question.help);
   }
   fmt::print(stream, "\nExample:\n  nvcc -cudart none x.cu $(OcelotConfig -l) && ./a.out\n");
 }
 
 int answer(int argc, char** argv) {
-  const std::vector<Question> all = questions(Installation::find());
   std::string letters = "h";
   std::vector<option> options{{"help", no_argument, nullptr, 'h'}};
-  for (const Question& question : all) {
+  for (const Question& question : kQuestions) {
     letters += question.letter;
     options.push_back({question.name, no_argument, nullptr, question.letter});
   }
@@ -57,15 +65,15 @@ int answer(int argc, char** argv) {
   std::string line;
   for (int letter;
        (letter = getopt_long(argc, argv, letters.c_str(), options.data(), nullptr)) > 0;) {
-    const auto question = std::ranges::find(all, letter, &Question::letter);
-    if (question == all.end()) {
-      printUsage(letter == 'h' ? stdout : stderr, all);
+    const Question* question = std::ranges::find(kQuestions, letter, &Question::letter);
+    if (question == std::end(kQuestions)) {
+      printUsage(letter == 'h' ? stdout : stderr);
       return letter == 'h' ? 0 : kBadUsage;
     }
-    line += (line.empty() ? "" : " ") + question->answer;
+    line += (line.empty() ? "" : " ") + question->answer();
   }
   if (line.empty() || optind < argc) {
-    printUsage(stderr, all);
+    printUsage(stderr);
     return kBadUsage;
   }
   fmt::print("{}\n", line);
