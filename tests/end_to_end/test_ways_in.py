@@ -154,6 +154,12 @@ class NoWayIn(EndToEnd):
         self.assert_prints(self.execute("objcopy", "--redefine-sym", rename, compile_cuda("answer.cu"), "old"), "")
         self.assert_fails(self.ocelot_run("./old"), 126, "Rebuild it with CUDA 13")
 
+    def test_another_driver_opened_by_its_path(self):
+        self.write("driver.c", "int cuInit(unsigned flags) { return 0; }")
+        self.assert_prints(self.execute("gcc", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "driver.c"), "")
+        result = self.ocelot_run(sys.executable, "-c", "import ctypes; ctypes.CDLL('./a.out')")
+        self.assert_fails(result, 0, "warning: ./a.out was opened by its path")
+
     def test_fully_static_program(self):
         self.assert_fails(self.ocelot_run(compile_cuda("answer.cu", "-Xcompiler", "-static")), 126, "without -static")
 

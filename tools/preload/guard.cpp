@@ -8,16 +8,24 @@
 #include <cstdio>
 
 #include "tools/exit_status.h"
-#include "tools/preload/loaded_object.h"
 #include "tools/preload/redirect.h"
 
 namespace ocelot::preload {
 namespace {
 
-constexpr std::size_t kMessageBytes = 2 * PATH_MAX;
+// As support/diagnostics.h prints, which needs the C++ library.
+void printList(const char* label, const char* format, std::va_list arguments) {
+  char text[2 * PATH_MAX];
+  std::vsnprintf(text, sizeof text, format, arguments);
+  dprintf(STDERR_FILENO, "==Ocelot== %s: %s\n", label, text);
+}
 
-// The same as ocelot::printError, which needs the C++ library.
-void printError(const char* text) { dprintf(STDERR_FILENO, "==Ocelot== error: %s\n", text); }
+[[gnu::format(printf, 2, 3)]] void print(const char* label, const char* format, ...) {
+  std::va_list arguments;
+  va_start(arguments, format);
+  printList(label, format, arguments);
+  va_end(arguments);
+}
 
 // Why this object's copy of NVIDIA's runtime is out of reach; null if it has none, or it is not.
 const char* obstacle(const LoadedObject& object) {
@@ -54,20 +62,24 @@ bool mayUseDriver(const void* caller) {
   (reason ? lastRefused : lastAdmitted) = identity;
   if (!reason) return true;
   if (object->isExecutable()) stop("%s %s.", object->name(), reason);
-  char text[kMessageBytes];
-  std::snprintf(text, sizeof text, "%s %s. Its CUDA calls will fail.", object->name(), reason);
-  printError(text);
+  print("error", "%s %s. Its CUDA calls will fail.", object->name(), reason);
   return false;
 }
 
+void noticeDriver(const LoadedObject& object) {
+  // Our libraries of that name have no functions of their own.
+  if (!object.hasSoname("libcuda.so.1") || !object.mentions("cuInit")) return;
+  print("warning",
+        "%s was opened by its path, so calls into it do not reach Ocelot. Open it as libcuda.so.1.",
+        object.name());
+}
+
 void stop(const char* format, ...) {
-  char text[kMessageBytes];
+  std::fflush(stdout);
   std::va_list arguments;
   va_start(arguments, format);
-  std::vsnprintf(text, sizeof text, format, arguments);
+  printList("error", format, arguments);
   va_end(arguments);
-  std::fflush(stdout);
-  printError(text);
   _exit(tools::kCannotRun);
 }
 

@@ -109,7 +109,9 @@ Redirection redirectionOf(const LoadedObject& object) { return Runtime(object).s
 extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
   redirectExecutable();
   const std::optional<LoadedObject> object = LoadedObject::containing(__builtin_return_address(0));
-  if (object && !object->isExecutable()) redirect(*object);
+  if (!object || object->isExecutable()) return;
+  noticeDriver(*object);
+  redirect(*object);
 }
 
 }  // namespace ocelot::preload
