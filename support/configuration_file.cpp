@@ -144,7 +144,8 @@ class Reader {
         distance = std::min(distance, editDistance(word, folded(key.option->flag.name)));
       }
       const std::size_t overall = editDistance(whole, name);
-      const std::pair score{std::min(2 * distance + 1, 2 * overall), overall};
+      const bool isAlike = 3 * distance <= word.size();
+      const std::pair score{isAlike ? std::min(2 * distance + 1, 2 * overall) : 2 * overall, overall};
       if (score >= best) continue;
       best = score;
       result = key.name;
