@@ -145,7 +145,8 @@ class Reader {
       }
       const std::size_t overall = editDistance(whole, name);
       const bool isAlike = 3 * distance <= word.size();
-      const std::pair score{isAlike ? std::min(2 * distance + 1, 2 * overall) : 2 * overall, overall};
+      const std::pair score{isAlike ? std::min(2 * distance + 1, 2 * overall) : 2 * overall,
+                            overall};
       if (score >= best) continue;
       best = score;
       result = key.name;

@@ -40,7 +40,7 @@ void installGenerators(const Configuration& configuration, const MemoryMap& memo
 
 HostStack captureHostStack() {
   std::array<void*, kHostFrames> frames;
-  return {frames.begin(), frames.begin() + backtrace(frames.data(), kHostFrames)};
+  return HostStack(frames.begin(), frames.begin() + backtrace(frames.data(), kHostFrames));
 }
 
 }  // namespace ocelot::trace

@@ -4,7 +4,9 @@
 #include <thread>
 
 #include "support/text.h"
+#include "trace/locations/host_frames.h"
 #include "trace/locations/library_code.h"
+#include "trace/session.h"
 
 namespace ocelot::trace {
 namespace {
@@ -205,6 +207,15 @@ TEST_CASE("library code is told from the user's") {
   CHECK_FALSE(isLibraryFunction("std::vector<int, std::allocator<int> > load<int>(int)"));
   CHECK(isLibraryFile("/opt/env/targets/x86_64-linux/include/cuda_runtime.h"));
   CHECK_FALSE(isLibraryFile("/home/project/cuda/include/kernels.cuh"));
+}
+
+TEST_CASE("a host stack leaves out the frames of Ocelot and of the C library") {
+  std::vector<SourceLocation> frames;
+  std::jthread([&] { frames = applicationFrames(captureHostStack()); }).join();
+  CHECK(frames.empty());
+  frames = applicationFrames(captureHostStack());
+  REQUIRE_FALSE(frames.empty());
+  CHECK_THAT(frames.front().function, Catch::StartsWith("Catch::"));
 }
 
 }  // namespace
