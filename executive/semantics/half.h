@@ -57,6 +57,11 @@ std::uint32_t addHalves(std::uint32_t a, std::uint32_t b) {
 }
 
 template <FloatFormat Format>
+std::uint32_t subtractHalves(std::uint32_t a, std::uint32_t b) {
+  return addHalves<Format>(a, b ^ 0x8000);
+}
+
+template <FloatFormat Format>
 std::uint32_t multiplyHalves(std::uint32_t a, std::uint32_t b) {
   return narrow<Format>(widen<Format>(a) * widen<Format>(b));
 }
@@ -80,6 +85,37 @@ float fmaToOdd(std::uint32_t a, std::uint32_t b, std::uint32_t c) {
 template <FloatFormat Format>
 std::uint32_t fmaHalves(std::uint32_t a, std::uint32_t b, std::uint32_t c) {
   return narrow<Format>(fmaToOdd<Format>(a, b, c));
+}
+
+// fma.ftz.f16. A result is flushed if, rounded with an unbounded exponent, it is not normal.
+inline std::uint32_t fmaHalvesFlushing(std::uint32_t a, std::uint32_t b, std::uint32_t c) {
+  constexpr float kRoundsToNormal = 0x1p-14F - 0x1p-26F;
+  const float result = fmaToOdd<kF16>(kF16.flushed(a), kF16.flushed(b), kF16.flushed(c));
+  const bool isTiny = (-kRoundsToNormal < result) & (result < kRoundsToNormal);
+  return narrow<kF16>(result) & (isTiny ? 0x8000 : 0xffff);
+}
+
+template <FloatFormat Format>
+std::uint32_t absoluteHalf(std::uint32_t a) {
+  return Format.isNan(a) ? 0x7fff : a & 0x7fff;
+}
+
+template <FloatFormat Format>
+std::uint32_t negateHalf(std::uint32_t a) {
+  return Format.isNan(a) ? 0x7fff : (a ^ 0x8000) & 0xffff;
+}
+
+// .relu, for a result whose NaN is already 0x7fff.
+constexpr std::uint32_t rectifyHalf(std::uint32_t a) { return (a & 0x8000) != 0 ? 0 : a & 0xffff; }
+
+// Clamps to [+0, 1]. NaN gives +0.
+constexpr std::uint32_t saturateHalf(std::uint32_t a) {
+  return kF16.isNan(a) ? 0 : std::min<std::uint32_t>(rectifyHalf(a), kF16.one());
+}
+
+// fma.oob gives +0 if a factor is the NaN that tensor copies write for an element out of bounds.
+constexpr std::uint32_t zeroIfOutOfBounds(std::uint32_t result, std::uint32_t a, std::uint32_t b) {
+  return ((a & 0x7fff) == 0x7ff7 || (b & 0x7fff) == 0x7ff7) ? 0 : result & 0xffff;
 }
 
 // Orders values as numbers, with -0 below +0.

@@ -147,9 +147,9 @@ class Lowerer {
 
   template <class Function, class Result, class... Sources, std::size_t... I>
   Step& perLaneAs(Function function, Result (Function::*)(Sources...) const,
-                  std::index_sequence<I...>, Value result, Values sources) {
+                  std::index_sequence<I...>, Value result, std::initializer_list<Value> sources) {
     constexpr std::array kWidths{kWidthOf<Result>, kWidthOf<Sources>...};
-    return perLaneStep(kWidths, result, std::move(sources), [function](Lanes& lanes) {
+    return perLaneStep(kWidths, result, sources, [function](Lanes& lanes) {
       LaneMask truth = 0;
       for (const unsigned lane : lanes.each()) {
         const Result value = function(readLane<Sources>(lanes, I, lane)...);

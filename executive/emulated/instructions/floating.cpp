@@ -1,0 +1,89 @@
+// The f32 and f64 arithmetic that rounds. The host's floating-point mode does the rounding and the
+// flushing, so one function serves all of an instruction's forms.
+#include "executive/semantics/floating.h"
+
+#include "executive/emulated/instructions/arithmetic.h"
+#include "executive/semantics/convert.h"
+
+namespace ocelot::emulated {
+namespace {
+
+using enum Type;
+
+bool isExactSingleOrDouble(const Lowerer& in) {
+  return (in.nextType() == F32 || in.nextType() == F64) && !in.has("approx") && !in.has("full");
+}
+
+// Takes the type and sets the mode. PTX before 1.4 had no rounding modifier on the instructions
+// that now need one, and its f32 division and roots flushed.
+Type takeTypeAndMode(Lowerer& in, bool isDivisionOrRoot = false) {
+  const Type type = in.takeType({F32, F64});
+  const auto rounding = in.takeRounding();
+  const bool flushes = takeFlush(in, type) || (isDivisionOrRoot && !rounding && type == F32);
+  in.setFloatMode({rounding.value_or(Rounding::Nearest), flushes});
+  return type;
+}
+
+void setSaturableResult(Lowerer& in, Type type, Value value) {
+  setResult(in, type, type == F32 && in.take("sat") ? saturated(in, type, value) : value);
+}
+
+void lowerBinary(Lowerer& in) {
+  const Type type = takeTypeAndMode(in);
+  const Value a = in.source(1, type), b = in.source(2, type);
+  setSaturableResult(in, type, withFloat(type, [&]<class T>(T) {
+                       switch (in.opcode()) {
+                         case Opcode::Add: return computedHot<semantics::addFloats<T>>(in, a, b);
+                         case Opcode::Sub:
+                           return computedHot<semantics::subtractFloats<T>>(in, a, b);
+                         default: return computedHot<semantics::multiplyFloats<T>>(in, a, b);
+                       }
+                     }));
+}
+
+void lowerFma(Lowerer& in) {
+  const Type type = takeTypeAndMode(in);
+  const Value a = in.source(1, type), b = in.source(2, type), c = in.source(3, type);
+  setSaturableResult(in, type, withFloat(type, [&]<class T>(T) {
+                       return computedHot<semantics::fmaFloats<T>>(in, a, b, c);
+                     }));
+}
+
+Value quotient(Lowerer& in, Type type, Value a, Value b) {
+  return withFloat(type,
+                   [&]<class T>(T) { return computed<semantics::divideFloats<T>>(in, a, b); });
+}
+
+void lowerDiv(Lowerer& in) {
+  const Type type = takeTypeAndMode(in, true);
+  setResult(in, type, quotient(in, type, in.source(1, type), in.source(2, type)));
+}
+
+void lowerRcp(Lowerer& in) {
+  const Type type = takeTypeAndMode(in, true);
+  const Value one = constantIn(in, type, semantics::formatOf(type).one());
+  setResult(in, type, quotient(in, type, one, in.source(1, type)));
+}
+
+void lowerSqrt(Lowerer& in) {
+  const Type type = takeTypeAndMode(in, true);
+  const Value a = in.source(1, type);
+  setResult(in, type,
+            withFloat(type, [&]<class T>(T) { return computed<semantics::squareRoot<T>>(in, a); }));
+}
+
+}  // namespace
+
+Value saturated(Lowerer& in, Type type, Value a) {
+  return withFloat(type, [&]<class T>(T) { return computed<semantics::saturateFloat<T>>(in, a); });
+}
+
+void registerFloating(Registry& registry) {
+  registry.add({Opcode::Add, Opcode::Sub, Opcode::Mul}, lowerBinary, isExactSingleOrDouble);
+  registry.add({Opcode::Fma, Opcode::Mad}, lowerFma, isExactSingleOrDouble);
+  registry.add(Opcode::Div, lowerDiv, isExactSingleOrDouble);
+  registry.add(Opcode::Rcp, lowerRcp);
+  registry.add(Opcode::Sqrt, lowerSqrt);
+}
+
+}  // namespace ocelot::emulated
