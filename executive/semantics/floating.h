@@ -2,6 +2,7 @@
 // the rounding and the flushing of subnormals; these functions add the GPU's choice of NaN.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -71,15 +72,18 @@ T copySign(T sign, T magnitude) {
 // A NaN loses to a number, and -0 is below +0.
 template <class T, bool IsMaximum>
 T extremeOfFloats(T a, T b) {
-  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-  const T first = a != a ? b : a;
-  const T second = b != b ? first : b;
-  // These two differ only if the operands are zeros of both signs.
-  const auto one =
-      std::bit_cast<Bits>((IsMaximum ? first > second : first < second) ? first : second);
-  const auto two =
-      std::bit_cast<Bits>((IsMaximum ? second > first : second < first) ? second : first);
-  return preferringNan(first, std::bit_cast<T>(IsMaximum ? one & two : one | two));
+  using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+  // Masks, because GCC turns a chain of selections into many more instructions.
+  const auto unlessNan = [](T value, Bits otherwise) {
+    const auto bits = std::bit_cast<Bits>(value);
+    return bits ^ ((bits ^ otherwise) & -Bits{value != value});
+  };
+  const Bits first = unlessNan(a, std::bit_cast<Bits>(b)), second = unlessNan(b, first);
+  // Floats are ordered as their bits are, unless both are negative.
+  const Bits winner = IsMaximum ? std::max(first, second) : std::min(first, second);
+  const Bits bothNegative = -Bits{(first & second) < 0};
+  const auto result = std::bit_cast<T>(winner ^ ((first ^ second) & bothNegative));
+  return preferringNan(result, result);
 }
 
 // Clamps to [+0, 1]. NaN gives +0.
