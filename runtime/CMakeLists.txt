@@ -2,14 +2,29 @@ include(${PROJECT_SOURCE_DIR}/cmake/toolkit.cmake)
 
 # The model is a layer like the others. The C faces exist only in libocelot.so.
 file(GLOB_RECURSE model CONFIGURE_DEPENDS *.cpp)
-file(GLOB faces CONFIGURE_DEPENDS cudart/*.cpp driver/*.cpp unsupported.cpp)
+file(GLOB faces CONFIGURE_DEPENDS cudart/*.cpp driver/*.cpp symbols.cpp)
 list(REMOVE_ITEM model ${faces})
 
-add_library(ocelot_runtime INTERFACE)
-target_link_libraries(ocelot_runtime INTERFACE ocelot_support ocelot_cuda_headers)
+add_library(ocelot_runtime STATIC ${model})
+target_link_libraries(ocelot_runtime PUBLIC ocelot_trace ocelot_executive ocelot_cuda_headers)
+
+# cuGetProcAddress needs the version that brought each form of a function.
+set(forms "")
+foreach(header cudaTypedefs.h cudaProfilerTypedefs.h)
+  if(EXISTS ${OCELOT_CUDA_INCLUDE}/${header})
+    file(READ ${OCELOT_CUDA_INCLUDE}/${header} text)
+    string(REGEX MATCHALL "\\* *PFN_cu[A-Za-z0-9]+_v[0-9]+\\)" found "${text}")
+    list(APPEND forms ${found})
+  endif()
+endforeach()
+list(TRANSFORM forms REPLACE ".*PFN_(.+)_v([0-9]+)." "{\"\\1\", \\2},")
+list(REMOVE_DUPLICATES forms)
+list(JOIN forms "\n" forms)
+file(CONFIGURE OUTPUT driver_forms.def CONTENT "${forms}\n")
 
 add_library(ocelot_library SHARED ${faces})
 target_link_libraries(ocelot_library PRIVATE ocelot_runtime ${CMAKE_DL_LIBS})
+target_include_directories(ocelot_library PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(ocelot_library PROPERTIES
   OUTPUT_NAME ocelot LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # It is never unloaded, because its threads outlive the last call.

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "runtime/streams/operation.h"
+
+namespace ocelot::runtime {
+
+// A launch as either API describes it.
+struct LaunchRequest {
+  const void* function;  // See functionOf.
+  Dim3 grid, block;
+  std::uint64_t dynamicSharedBytes = 0;
+  void** arguments = nullptr;  // One pointer for each parameter,
+  void** extra = nullptr;      // or the driver's list that names one packed buffer.
+  bool cooperative = false;
+  std::span<const CUlaunchAttribute> attributes;
+};
+
+// Copies the arguments. A refusal comes with a line that gives the reason.
+KernelLaunch makeLaunch(const LaunchRequest& request);
+
+void launchKernel(const LaunchRequest& request, CUstream stream);
+
+}  // namespace ocelot::runtime

@@ -1,0 +1,85 @@
+#include "runtime/code/registry.h"
+
+#include <algorithm>
+
+#include "runtime/machine.h"
+
+namespace ocelot::runtime {
+
+Registry& registry() {
+  static Registry& instance = *new Registry;
+  return instance;
+}
+
+Registry::Binary& Registry::addBinary(const void* image) {
+  auto library = Library::makeListed([image] { return ptx::extractFromImage(image); });
+  const std::lock_guard lock(mutex_);
+  return binaries_.emplace_front(Binary{image, std::move(library)});
+}
+
+void Registry::removeBinary(Binary& binary) {
+  binary.library->unload();
+  const std::lock_guard lock(mutex_);
+  for (const void* address : binary.hostAddresses) {
+    for (Symbols* symbols : {&kernels_, &variables_}) {
+      auto [next, end] = symbols->equal_range(address);
+      while (next != end) next = next->second.binary == &binary ? symbols->erase(next) : ++next;
+    }
+  }
+  // Binaries go in the reverse order of their coming, so the search is short.
+  binaries_.erase(std::ranges::find_if(binaries_, [&](Binary& each) { return &each == &binary; }));
+}
+
+void Registry::addKernel(Binary& binary, const void* hostFunction, const char* name) {
+  add(kernels_, binary, hostFunction, name);
+}
+
+void Registry::addVariable(Binary& binary, const void* hostVariable, const char* name) {
+  add(variables_, binary, hostVariable, name);
+}
+
+void Registry::add(Symbols& symbols, Binary& binary, const void* hostAddress, const char* name) {
+  const std::lock_guard lock(mutex_);
+  symbols.emplace(hostAddress, Symbol{&binary, name});
+  binary.hostAddresses.push_back(hostAddress);
+}
+
+std::shared_ptr<LibraryKernel> Registry::findKernel(const void* hostFunction) {
+  const std::lock_guard lock(mutex_);
+  const auto found = kernels_.find(hostFunction);
+  if (found == kernels_.end()) return nullptr;
+  Symbol& symbol = found->second;
+  if (!symbol.kernel) symbol.kernel = symbol.binary->library->kernel(symbol.name);
+  return symbol.kernel;
+}
+
+Module::Variable Registry::variable(Context& context, const void* hostVariable) {
+  // The host knows a __managed__ variable by its real address.
+  if (const auto extent = machine().memory.find(addressOf(hostVariable))) {
+    const bool managed = extent->kind == AllocationKind::Managed;
+    if (managed && extent->address == addressOf(hostVariable) &&
+        !machine().memory.atOrBefore(extent->address)->name.empty()) {
+      return {extent->address, extent->size};
+    }
+  }
+  std::unique_lock lock(mutex_);
+  const auto found = variables_.find(hostVariable);
+  require(found != variables_.end(), cudaErrorInvalidSymbol);
+  const std::shared_ptr<Library> library = found->second.binary->library;
+  const std::string name = found->second.name;
+  lock.unlock();
+  const auto variable = library->moduleIn(context, name)->findVariable(name);
+  require(variable.has_value(), cudaErrorInvalidSymbol);
+  return *variable;
+}
+
+void Registry::restoreManagedVariables(Context& context) {
+  const std::lock_guard lock(mutex_);
+  for (const Binary& binary : binaries_) {
+    if (binary.library->managedVariablesWereUsed()) {
+      binary.library->moduleIn(context, "a __managed__ variable");
+    }
+  }
+}
+
+}  // namespace ocelot::runtime

@@ -1,0 +1,199 @@
+#include "runtime/context.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "runtime/call.h"
+#include "runtime/code/registry.h"
+#include "runtime/machine.h"
+#include "runtime/memory/allocations.h"
+#include "runtime/per_thread.h"
+
+namespace ocelot::runtime {
+namespace {
+
+std::atomic<std::uint64_t> lastLife = 0;
+std::atomic<unsigned> activeContexts = 0;
+
+// One for each life of a context that the thread has used.
+struct OwnStreams {
+  std::vector<std::pair<std::uint64_t, std::weak_ptr<Stream>>> byLife;
+
+  ~OwnStreams() {
+    for (const auto& [life, own] : byLife) {
+      if (const std::shared_ptr<Stream> stream = own.lock()) stream->destroy();
+    }
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<Context> Context::create(unsigned flags) {
+  auto context = std::make_shared<Context>();
+  context->setFlags(flags);
+  context->publish(nullptr);
+  // The stream does not own its context: all who use it hold the context too.
+  const std::shared_ptr<Context> unowned(std::shared_ptr<Context>(), context.get());
+  context->legacyStream_ = std::make_shared<Stream>(unowned, Stream::Kind::Legacy, 0);
+  return context;
+}
+
+Context& Context::current() {
+  Context& context = currentEvenIfFailed();
+  context.requireUsable();
+  return context;
+}
+
+Context& Context::currentEvenIfFailed() {
+  const auto& contexts = stack();
+  if (!contexts.empty() && contexts.back()->active()) return *contexts.back();
+  PrimaryContext& primary = PrimaryContext::get();
+  if (thisCall().face == Face::Runtime &&
+      (contexts.empty() || contexts.back() == primary.context())) {
+    setCurrent(primary.context());
+    return primary.useFromRuntime();
+  }
+  fail(contexts.empty() ? CUDA_ERROR_INVALID_CONTEXT : CUDA_ERROR_CONTEXT_IS_DESTROYED);
+}
+
+std::vector<std::shared_ptr<Context>>& Context::stack() {
+  return perThread<std::vector<std::shared_ptr<Context>>>();
+}
+
+void Context::setCurrent(std::shared_ptr<Context> context) {
+  auto& contexts = stack();
+  if (!contexts.empty()) contexts.pop_back();
+  if (context) contexts.push_back(std::move(context));
+}
+
+void Context::activate() {
+  if (active()) return;
+  ++activeContexts;
+  life_ = ++lastLife;
+}
+
+void Context::deactivate() {
+  if (!active()) return;
+  require(!thisCall().inCallback, CUDA_ERROR_NOT_PERMITTED);
+  waitForStreams();
+  machine().flushOutput();
+  life_ = 0;
+  {
+    const std::lock_guard lock(mutex_);
+    streams_ = std::make_shared<Streams>();
+  }
+  retireOwned();
+  allocations().freeAllOf(*this);
+  limits_.reset();
+  cacheConfig = CU_FUNC_CACHE_PREFER_NONE;
+  error_->clear();
+  if (--activeContexts == 0) machine().device->reset();
+}
+
+void Context::destroy() {
+  deactivate();
+  retire();
+}
+
+void Context::requireUsable() const {
+  require(!thisCall().inCallback, CUDA_ERROR_NOT_PERMITTED);
+  if (error_->get() != CUDA_SUCCESS) hostHasWaited();
+}
+
+std::shared_ptr<Stream> Context::perThreadStream() {
+  auto& own = perThread<OwnStreams>().byLife;
+  for (const auto& [life, stream] : own) {
+    if (life == life_) return stream.lock();
+  }
+  std::erase_if(own, [](const auto& entry) { return entry.second.expired(); });
+  std::shared_ptr<Stream> stream = createStream(Stream::Kind::Blocking, 0);
+  own.emplace_back(life_, stream);
+  return stream;
+}
+
+std::shared_ptr<Stream> Context::createStream(Stream::Kind kind, int priority) {
+  std::shared_ptr<Stream> stream = Stream::makePublished(this, shared(), kind, priority);
+  auto streams = std::make_shared<Streams>(1, stream);
+  const std::lock_guard lock(mutex_);
+  for (const std::shared_ptr<Stream>& other : *streams_) {
+    if (!other->finished()) {
+      streams->push_back(other);
+    } else {
+      // No later wait will name it.
+      announceOrder(other->party(), legacyStream_->party());
+    }
+  }
+  streams_ = std::move(streams);
+  return stream;
+}
+
+std::shared_ptr<const Context::Streams> Context::streams() {
+  const std::lock_guard lock(mutex_);
+  return streams_;
+}
+
+void Context::synchronize() {
+  require(!thisCall().inCallback, CUDA_ERROR_NOT_PERMITTED);
+  if (error_->get() == CUDA_SUCCESS) waitForStreams();
+  hostHasWaited();
+}
+
+void Context::hostHasWaited() const {
+  machine().flushOutput();
+  error_->check();
+}
+
+void Context::setFlags(unsigned flags) {
+  require((flags & ~CU_CTX_FLAGS_MASK) == 0 && std::popcount(flags & CU_CTX_SCHED_MASK) <= 1);
+  flags_ = flags;
+}
+
+// Work that other threads add during the wait is not waited for.
+void Context::waitForStreams() {
+  const auto others = streams();
+  std::vector<Marker> markers{legacyStream_->end()};
+  for (const std::shared_ptr<Stream>& stream : *others) markers.push_back(stream->end());
+  for (const Marker& marker : markers) marker.wait();
+  announceOrder(legacyStream_->party(), hostThread());
+  for (const std::shared_ptr<Stream>& stream : *others)
+    announceOrder(stream->party(), hostThread());
+}
+
+PrimaryContext& PrimaryContext::get() {
+  static PrimaryContext& instance = *new PrimaryContext;
+  return instance;
+}
+
+void PrimaryContext::retain() {
+  const std::lock_guard lock(mutex_);
+  context_->activate();
+  ++users_;
+}
+
+void PrimaryContext::release() {
+  const std::lock_guard lock(mutex_);
+  require(users_ > 0, CUDA_ERROR_INVALID_CONTEXT);
+  if (--users_ > 0) return;
+  runtimeIsUser_ = false;
+  context_->deactivate();
+}
+
+void PrimaryContext::reset() {
+  const std::lock_guard lock(mutex_);
+  context_->deactivate();
+  context_->setFlags(0);
+}
+
+Context& PrimaryContext::useFromRuntime() {
+  {
+    const std::lock_guard lock(mutex_);
+    if (!std::exchange(runtimeIsUser_, true)) ++users_;
+    if (context_->active()) return *context_;
+    context_->activate();
+  }
+  registry().restoreManagedVariables(*context_);
+  return *context_;
+}
+
+}  // namespace ocelot::runtime

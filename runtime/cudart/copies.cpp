@@ -1,0 +1,175 @@
+#include <algorithm>
+
+#include "runtime/code/registry.h"
+#include "runtime/context.h"
+#include "runtime/cudart/face.h"
+#include "runtime/machine.h"
+#include "runtime/memory/array_region.h"
+#include "runtime/memory/transfer.h"
+
+namespace ocelot::runtime {
+namespace {
+
+struct Direction {
+  Place from, to;
+};
+
+Direction directionOf(cudaMemcpyKind kind) {
+  switch (kind) {
+    case cudaMemcpyHostToHost: return {Place::Host, Place::Host};
+    case cudaMemcpyHostToDevice: return {Place::Host, Place::Device};
+    case cudaMemcpyDeviceToHost: return {Place::Device, Place::Host};
+    case cudaMemcpyDeviceToDevice: return {Place::Device, Place::Device};
+    case cudaMemcpyDefault: return {Place::Any, Place::Any};
+  }
+  fail(cudaErrorInvalidMemcpyDirection);
+}
+
+void* partOfSymbol(const void* symbol, size_t bytes, size_t offset, Place claimed) {
+  const Module::Variable variable = registry().variable(Context::current(), symbol);
+  require(bytes <= variable.size && offset <= variable.size - bytes);
+  require(claimed != Place::Host, cudaErrorInvalidMemcpyDirection);
+  return pointerTo(variable.address + offset);
+}
+
+Copy planarCopy(void* destination, size_t destinationPitch, const void* source, size_t sourcePitch,
+                size_t width, size_t height, cudaMemcpyKind kind) {
+  Copy copy = copyOf(destination, source, width, kind);
+  require(height <= 1 || width <= std::min(destinationPitch, sourcePitch),
+          cudaErrorInvalidPitchValue);
+  copy.destination.pitch = destinationPitch;
+  copy.source.pitch = sourcePitch;
+  copy.extent.height = height;
+  return copy;
+}
+
+Fill volumeFill(const cudaPitchedPtr& volume, int value, const cudaExtent& extent) {
+  require(extent.depth <= 1 || extent.height <= volume.ysize);
+  Fill fill =
+      planarFill(addressOf(volume.ptr), volume.pitch, value, 1, extent.width, extent.height);
+  fill.destination.slicePitch = volume.pitch * volume.ysize;
+  fill.extent.depth = extent.depth;
+  return fill;
+}
+
+// One side of a cudaMemcpy3DParms, in the driver's terms.
+struct VolumeSide {
+  CUmemorytype type;
+  CUarray array = nullptr;
+  size_t elementBytes = 1;  // The unit of the x coordinate.
+};
+
+VolumeSide sideOf(cudaArray_t array, const cudaPitchedPtr& linear, Place place) {
+  require((array == nullptr) != (linear.ptr == nullptr));
+  if (array == nullptr) {
+    if (place == Place::Any) return {CU_MEMORYTYPE_UNIFIED};
+    return {place == Place::Host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE};
+  }
+  require(place != Place::Host, cudaErrorInvalidMemcpyDirection);
+  auto* const handle = reinterpret_cast<CUarray>(array);
+  return {CU_MEMORYTYPE_ARRAY, handle, regionOf(handle).elementBytes};
+}
+
+Copy peerVolumeCopy(const cudaMemcpy3DPeerParms& p) {
+  requireDevice(p.srcDevice);
+  requireDevice(p.dstDevice);
+  return copyFrom(driverFormOf({p.srcArray, p.srcPos, p.srcPtr, p.dstArray, p.dstPos, p.dstPtr,
+                                p.extent, cudaMemcpyDeviceToDevice}));
+}
+
+Copy peerCopy(void* destination, int destinationDevice, const void* source, int sourceDevice,
+              size_t bytes) {
+  requireDevice(destinationDevice);
+  requireDevice(sourceDevice);
+  return copyOf(destination, source, bytes, cudaMemcpyDeviceToDevice);
+}
+
+}  // namespace
+
+Copy copyOf(void* destination, const void* source, size_t bytes, cudaMemcpyKind kind) {
+  const auto [from, to] = directionOf(kind);
+  return linearCopy(addressOf(destination), to, addressOf(source), from, bytes);
+}
+
+Copy copyToSymbol(const void* symbol, const void* source, size_t bytes, size_t offset,
+                  cudaMemcpyKind kind) {
+  return copyOf(partOfSymbol(symbol, bytes, offset, directionOf(kind).to), source, bytes, kind);
+}
+
+Copy copyFromSymbol(void* destination, const void* symbol, size_t bytes, size_t offset,
+                    cudaMemcpyKind kind) {
+  return copyOf(destination, partOfSymbol(symbol, bytes, offset, directionOf(kind).from), bytes,
+                kind);
+}
+
+// Once an array takes part, the width counts its elements.
+CUDA_MEMCPY3D driverFormOf(const cudaMemcpy3DParms& p) {
+  const Direction direction = directionOf(p.kind);
+  const VolumeSide from = sideOf(p.srcArray, p.srcPtr, direction.from);
+  const VolumeSide to = sideOf(p.dstArray, p.dstPtr, direction.to);
+  require(from.array == nullptr || to.array == nullptr || from.elementBytes == to.elementBytes);
+  const size_t width = p.extent.width * std::max(from.elementBytes, to.elementBytes);
+  if (p.extent.height > 1 || p.extent.depth > 1) {
+    require((from.array != nullptr || width <= p.srcPtr.pitch) &&
+                (to.array != nullptr || width <= p.dstPtr.pitch),
+            cudaErrorInvalidPitchValue);
+  }
+  return {.srcXInBytes = p.srcPos.x * from.elementBytes,
+          .srcY = p.srcPos.y,
+          .srcZ = p.srcPos.z,
+          .srcMemoryType = from.type,
+          .srcHost = p.srcPtr.ptr,
+          .srcDevice = addressOf(p.srcPtr.ptr),
+          .srcArray = from.array,
+          .srcPitch = p.srcPtr.pitch,
+          .srcHeight = p.srcPtr.ysize,
+          .dstXInBytes = p.dstPos.x * to.elementBytes,
+          .dstY = p.dstPos.y,
+          .dstZ = p.dstPos.z,
+          .dstMemoryType = to.type,
+          .dstHost = p.dstPtr.ptr,
+          .dstDevice = addressOf(p.dstPtr.ptr),
+          .dstArray = to.array,
+          .dstPitch = p.dstPtr.pitch,
+          .dstHeight = p.dstPtr.ysize,
+          .WidthInBytes = width,
+          .Height = p.extent.height,
+          .Depth = p.extent.depth};
+}
+
+}  // namespace ocelot::runtime
+
+using namespace ocelot::runtime;
+
+// Defines `name` and its Async form, which has a stream after the same parameters.
+#define TRANSFER(name, work, ...)                                                    \
+  OCELOT_API cudaError_t name(__VA_ARGS__) {                                         \
+    return runtimeCall(__func__, [&] { transfer(work, nullptr, CallForm::Plain); }); \
+  }                                                                                  \
+  OCELOT_API cudaError_t name##Async(__VA_ARGS__, cudaStream_t stream) {             \
+    return runtimeCall(__func__, [&] { transfer(work, stream, CallForm::Async); });  \
+  }
+
+// clang-format off
+TRANSFER(cudaMemcpy, copyOf(to, from, bytes, kind),
+         void* to, const void* from, size_t bytes, cudaMemcpyKind kind)
+TRANSFER(cudaMemcpyPeer, peerCopy(to, toDevice, from, fromDevice, bytes),
+         void* to, int toDevice, const void* from, int fromDevice, size_t bytes)
+TRANSFER(cudaMemcpyToSymbol, copyToSymbol(symbol, from, bytes, offset, kind),
+         const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind)
+TRANSFER(cudaMemcpyFromSymbol, copyFromSymbol(to, symbol, bytes, offset, kind),
+         void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind)
+TRANSFER(cudaMemcpy2D, planarCopy(to, toPitch, from, fromPitch, width, height, kind),
+         void* to, size_t toPitch, const void* from, size_t fromPitch, size_t width, size_t height,
+         cudaMemcpyKind kind)
+TRANSFER(cudaMemcpy3D, copyFrom(driverFormOf(required(parameters))),
+         const cudaMemcpy3DParms* parameters)
+TRANSFER(cudaMemcpy3DPeer, peerVolumeCopy(required(parameters)),
+         const cudaMemcpy3DPeerParms* parameters)
+TRANSFER(cudaMemset, planarFill(addressOf(to), bytes, value, 1, bytes, 1),
+         void* to, int value, size_t bytes)
+TRANSFER(cudaMemset2D, planarFill(addressOf(to), pitch, value, 1, width, height),
+         void* to, size_t pitch, int value, size_t width, size_t height)
+TRANSFER(cudaMemset3D, volumeFill(volume, value, extent),
+         cudaPitchedPtr volume, int value, cudaExtent extent)
+// clang-format on

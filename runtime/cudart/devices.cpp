@@ -1,0 +1,137 @@
+// Errors, versions, the device and its primary context.
+#include <utility>
+
+#include "runtime/context.h"
+#include "runtime/cudart/face.h"
+#include "runtime/errors.h"
+#include "runtime/machine.h"
+
+using namespace ocelot::runtime;
+
+namespace {
+
+constexpr const char* kUnknownError = "unrecognized error code";
+
+cudaError_t storeVersion(int* version) {
+  if (version == nullptr) return thisCall().lastError = cudaErrorInvalidValue;
+  *version = kCudaVersion;
+  return cudaSuccess;
+}
+
+void setPrimaryFlags(unsigned flags) {
+  require((flags & ~cudaDeviceMask) == 0);
+  PrimaryContext::get().context()->setFlags(flags & ~cudaDeviceMapHost);
+}
+
+}  // namespace
+
+OCELOT_API cudaError_t cudaGetLastError() {
+  return std::exchange(thisCall().lastError, cudaSuccess);
+}
+
+OCELOT_API cudaError_t cudaPeekAtLastError() { return thisCall().lastError; }
+
+OCELOT_API const char* cudaGetErrorName(cudaError_t error) {
+  const char* const name = describeError(error).runtimeName;
+  return name != nullptr ? name : kUnknownError;
+}
+
+OCELOT_API const char* cudaGetErrorString(cudaError_t error) {
+  const ErrorDescription description = describeError(error);
+  return description.runtimeName != nullptr ? description.text : kUnknownError;
+}
+
+OCELOT_API cudaError_t cudaDriverGetVersion(int* version) { return storeVersion(version); }
+OCELOT_API cudaError_t cudaRuntimeGetVersion(int* version) { return storeVersion(version); }
+
+OCELOT_API cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** entry,
+                                                        unsigned version, unsigned long long flags,
+                                                        cudaDriverEntryPointQueryResult* result) {
+  return runtimeCall(__func__, [&] {
+    if (flags == cudaEnableDefault && thisCall().perThreadStream) {
+      flags = cudaEnablePerThreadDefaultStream;
+    }
+    check(cuGetProcAddress_v2, name, entry, version, flags, result);
+  });
+}
+
+OCELOT_API cudaError_t cudaGetDriverEntryPoint(const char* name, void** entry,
+                                               unsigned long long flags,
+                                               cudaDriverEntryPointQueryResult* result) {
+  return runtimeCall(__func__, [&] {
+    return cudaGetDriverEntryPointByVersion(name, entry, kCudaVersion, flags, result);
+  });
+}
+
+OCELOT_API cudaError_t cudaGetDevice(int* device) {
+  return runtimeCall(__func__, [&] { required(device) = 0; });
+}
+
+OCELOT_API cudaError_t cudaSetDevice(int device) {
+  return runtimeCall(__func__, [&] {
+    requireDevice(device);
+    Context::setCurrent(PrimaryContext::get().useFromRuntime().shared());
+  });
+}
+
+OCELOT_API cudaError_t cudaInitDevice(int device, unsigned deviceFlags, unsigned flags) {
+  return runtimeCall(__func__, [&] {
+    requireDevice(device);
+    require((flags & ~cudaInitDeviceFlagsAreValid) == 0);
+    if (flags != 0) setPrimaryFlags(deviceFlags);
+    PrimaryContext::get().useFromRuntime();
+  });
+}
+
+OCELOT_API cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
+  return runtimeCall(__func__, [&] {
+    require(wanted != nullptr);
+    required(device) = 0;
+  });
+}
+
+OCELOT_API cudaError_t cudaSetValidDevices(int* devices, int count) {
+  return runtimeCall(__func__, [&] {
+    require(count == 0 || (count == 1 && devices != nullptr));
+    if (count == 1) requireDevice(*devices);
+  });
+}
+
+OCELOT_API cudaError_t cudaSetDeviceFlags(unsigned flags) {
+  return runtimeCall(__func__, [&] { setPrimaryFlags(flags); });
+}
+
+OCELOT_API cudaError_t cudaGetDeviceFlags(unsigned* flags) {
+  return runtimeCall(__func__, [&] {
+    const auto& stack = Context::stack();
+    const auto& context = stack.empty() ? PrimaryContext::get().context() : stack.back();
+    required(flags) = context->flags() | cudaDeviceMapHost;
+  });
+}
+
+OCELOT_API cudaError_t cudaDeviceReset() {
+  return runtimeCall(__func__, [] { PrimaryContext::get().reset(); });
+}
+
+OCELOT_API cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
+  return runtimeCall(__func__, [&] {
+    requireDevice(peer);
+    return cuCtxEnablePeerAccess(Context::current().handle(), flags);
+  });
+}
+
+OCELOT_API cudaError_t cudaDeviceDisablePeerAccess(int peer) {
+  return runtimeCall(__func__, [&] {
+    requireDevice(peer);
+    return cuCtxDisablePeerAccess(Context::current().handle());
+  });
+}
+
+// With no profiler attached, these do nothing.
+OCELOT_API cudaError_t cudaProfilerStart() {
+  return runtimeCall(__func__, [] { Context::current(); });
+}
+
+OCELOT_API cudaError_t cudaProfilerStop() {
+  return runtimeCall(__func__, [] { Context::current(); });
+}

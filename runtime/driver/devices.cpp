@@ -1,0 +1,150 @@
+// Start-up, errors, entry points, and questions about the device.
+#include <cstdio>
+#include <string>
+
+#include "runtime/call.h"
+#include "runtime/driver/entry_points.h"
+#include "runtime/errors.h"
+#include "runtime/machine.h"
+#include "runtime/properties.h"
+
+using namespace ocelot::runtime;
+
+namespace {
+
+// These calls work before cuInit.
+CUresult storeText(const char** to, const char* text) {
+  if (to == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  *to = text;
+  return text != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+void storeTruncated(char* to, int capacity, std::string_view text) {
+  require(to != nullptr && capacity > 0);
+  to[text.copy(to, capacity - 1)] = '\0';
+}
+
+template <class T>
+void answer(T* to, CUdevice device, const std::type_identity_t<T>& value) {
+  require(to != nullptr);
+  requireDevice(device);
+  *to = value;
+}
+
+}  // namespace
+
+OCELOT_API CUresult cuInit(unsigned flags) {
+  if (flags != 0) return CUDA_ERROR_INVALID_VALUE;
+  try {
+    Machine::start();
+  } catch (const std::exception&) {
+    return CUDA_ERROR_NOT_INITIALIZED;
+  }
+  return driverCall(__func__, [] {});
+}
+
+OCELOT_API CUresult cuDriverGetVersion(int* version) {
+  if (version == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  *version = kCudaVersion;
+  return CUDA_SUCCESS;
+}
+
+OCELOT_API CUresult cuGetErrorName(CUresult error, const char** name) {
+  return storeText(name, describeError(error).driverName);
+}
+
+OCELOT_API CUresult cuGetErrorString(CUresult error, const char** text) {
+  const ErrorDescription description = describeError(error);
+  return storeText(text, description.driverName != nullptr ? description.text : nullptr);
+}
+
+OCELOT_API CUresult cuGetProcAddress_v2(const char* name, void** entry, int version,
+                                        cuuint64_t flags, CUdriverProcAddressQueryResult* result) {
+  if (name == nullptr || entry == nullptr ||
+      flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) {
+    return CUDA_ERROR_INVALID_VALUE;
+  }
+  const EntryPoint found =
+      findEntryPoint(name, version, flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+  *entry = found.address;
+  storeIfWanted(result, found.result);
+  return CUDA_SUCCESS;
+}
+
+OCELOT_API CUresult cuGetProcAddress(const char* name, void** entry, int version,
+                                     cuuint64_t flags) {
+  const CUresult status = cuGetProcAddress_v2(name, entry, version, flags, nullptr);
+  return status == CUDA_SUCCESS && *entry == nullptr ? CUDA_ERROR_NOT_FOUND : status;
+}
+
+OCELOT_API CUresult cuDeviceGetCount(int* count) {
+  return driverCall(__func__, [&] { required(count) = 1; });
+}
+
+OCELOT_API CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  return driverCall(__func__, [&] { answer(device, ordinal, ordinal); });
+}
+
+OCELOT_API CUresult cuDeviceGetName(char* name, int capacity, CUdevice device) {
+  return driverCall(__func__, [&] {
+    requireDevice(device);
+    storeTruncated(name, capacity, kDeviceName);
+  });
+}
+
+OCELOT_API CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  return driverCall(__func__, [&] { answer(uuid, device, kDeviceUuid); });
+}
+
+OCELOT_API CUresult cuDeviceTotalMem_v2(size_t* bytes, CUdevice device) {
+  return driverCall(__func__, [&] { answer(bytes, device, machine().memory.capacity()); });
+}
+
+OCELOT_API CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice device) {
+  return driverCall(__func__, [&] { answer(value, device, deviceAttribute(which)); });
+}
+
+OCELOT_API CUresult cuDeviceComputeCapability(int* major, int* minor, CUdevice device) {
+  return driverCall(__func__, [&] {
+    answer(major, device, deviceAttribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR));
+    answer(minor, device, deviceAttribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+  });
+}
+
+OCELOT_API CUresult cuDeviceGetPCIBusId(char* text, int capacity, CUdevice device) {
+  return driverCall(__func__, [&] {
+    requireDevice(device);
+    require(text != nullptr && capacity > 0);
+    std::snprintf(text, capacity, "0000:%02X:00.0",
+                  deviceAttribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID));
+  });
+}
+
+// The domain may be left out.
+OCELOT_API CUresult cuDeviceGetByPCIBusId(CUdevice* device, const char* text) {
+  return driverCall(__func__, [&] {
+    unsigned first = 0, second = 0, third = 0;
+    const int fields = std::sscanf(&required(text), "%x:%x:%x", &first, &second, &third);
+    require(fields >= 2);
+    const unsigned bus = fields == 3 ? second : first,
+                   others = fields == 3 ? first | third : second;
+    require(bus == deviceSize(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID) && others == 0,
+            CUDA_ERROR_INVALID_DEVICE);
+    required(device) = 0;
+  });
+}
+
+// A device is not its own peer.
+OCELOT_API CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) {
+  return driverCall(__func__, [&] {
+    requireDevice(peer);
+    answer(can, device, 0);
+  });
+}
+
+OCELOT_API CUresult cuDeviceGetP2PAttribute(int* value, CUdevice_P2PAttribute, CUdevice, CUdevice) {
+  return driverCall(__func__, [&] {
+    require(value != nullptr);
+    return CUDA_ERROR_INVALID_DEVICE;
+  });
+}

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "runtime/api.h"
+
+namespace ocelot::runtime {
+
+// One context's limits. The contexts share a device, which gets the largest of each. Thread-safe.
+class Limits {
+ public:
+  Limits();
+  Limits(const Limits&) = delete;
+  ~Limits();
+
+  std::size_t get(CUlimit which) const;
+  void set(CUlimit which, std::size_t value);
+  void reset();
+
+ private:
+  using Values = std::array<std::size_t, CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1>;
+  static Values defaults();
+  static void updateDevice();
+
+  Values values_ = defaults();
+};
+
+}  // namespace ocelot::runtime

@@ -1,0 +1,123 @@
+#include "runtime/memory/allocations.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "runtime/call.h"
+#include "runtime/context.h"
+#include "runtime/machine.h"
+#include "runtime/memory/advice.h"
+#include "runtime/properties.h"
+
+namespace ocelot::runtime {
+namespace {
+
+void release(const Block& block, HostStack stack) {
+  if (block.kind == AllocationKind::Managed) managedAdvice().forget(block.address, block.size);
+  machine().memory.release(block.address, std::move(stack));
+}
+
+}  // namespace
+
+Allocations& allocations() {
+  static Allocations& instance = *new Allocations;
+  return instance;
+}
+
+Address Allocations::allocate(Context& context, std::uint64_t size, AllocationKind kind,
+                              unsigned flags) {
+  const std::optional<Address> address =
+      machine().memory.allocate({.size = size, .kind = kind, .stack = machine().hostStack()});
+  require(address.has_value(), CUDA_ERROR_OUT_OF_MEMORY);
+  insert({*address, size, kind, context.handle(), flags});
+  return *address;
+}
+
+void Allocations::registerHost(Context& context, Address address, std::uint64_t size,
+                               unsigned flags) {
+  executive::DeviceMemory& memory = machine().memory;
+  require(address != 0 && size != 0 && address + size > address);
+  require(!memory.isDeviceAddress(address));
+  require(memory.registerHost(address, size, machine().hostStack()),
+          CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
+  insert({address, size, AllocationKind::Registered, context.handle(), flags});
+}
+
+void Allocations::free(Address address, std::initializer_list<AllocationKind> kinds) {
+  Context::current().synchronize();
+  const std::optional<Block> block = extract(address, kinds);
+  if (!block) {
+    raise(Events::Allocations, &Generator::invalidFree, {thisCall().name, address});
+    fail(CUDA_ERROR_INVALID_VALUE);
+  }
+  release(*block, machine().hostStack());
+}
+
+void Allocations::freeAllOf(const Context& context) {
+  std::vector<Block> owned;
+  {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(blocks_, [&](const auto& entry) {
+      if (entry.second.context != context.handle()) return false;
+      owned.push_back(entry.second);
+      return true;
+    });
+  }
+  const HostStack stack = machine().hostStack();
+  for (const Block& block : owned) release(block, stack);
+}
+
+std::optional<Block> Allocations::find(Address address) {
+  const auto extent = machine().memory.find(address);
+  if (!extent) return std::nullopt;
+  const std::lock_guard lock(mutex_);
+  if (const auto known = blocks_.find(extent->address); known != blocks_.end())
+    return known->second;
+  const auto& contexts = Context::stack();
+  return Block{extent->address,
+               extent->size,
+               extent->kind,
+               contexts.empty() ? nullptr : contexts.back()->handle(),
+               0,
+               extent->address};
+}
+
+void Allocations::setSyncMemops(Address address, bool value) {
+  const std::optional<Block> block = find(address);
+  require(block.has_value());
+  const std::lock_guard lock(mutex_);
+  if (const auto known = blocks_.find(block->address); known != blocks_.end()) {
+    known->second.syncMemops = value;
+  }
+}
+
+void Allocations::insert(Block block) {
+  const std::lock_guard lock(mutex_);
+  block.id = ++lastId_;
+  blocks_.emplace(block.address, std::move(block));
+}
+
+std::optional<Block> Allocations::extract(Address address,
+                                          std::initializer_list<AllocationKind> kinds) {
+  const std::lock_guard lock(mutex_);
+  const auto found = blocks_.find(address);
+  if (found == blocks_.end() || std::ranges::count(kinds, found->second.kind) == 0) {
+    return std::nullopt;
+  }
+  return std::move(blocks_.extract(found).mapped());
+}
+
+std::uint64_t pitchFor(std::uint64_t widthBytes) {
+  const std::uint64_t pitch =
+      executive::alignUp(widthBytes, deviceSize(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT));
+  require(pitch >= widthBytes, CUDA_ERROR_OUT_OF_MEMORY);
+  return pitch;
+}
+
+std::uint64_t checkedProduct(std::uint64_t a, std::uint64_t b) {
+  std::uint64_t product = 0;
+  require(!__builtin_mul_overflow(a, b, &product), CUDA_ERROR_OUT_OF_MEMORY);
+  return product;
+}
+
+}  // namespace ocelot::runtime

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "runtime/api.h"
+
+namespace ocelot::runtime {
+
+class Context;
+
+// What the API knows of an allocation.
+struct Block {
+  Address address = 0;
+  std::uint64_t size = 0;
+  AllocationKind kind = AllocationKind::Device;
+  CUcontext context = nullptr;
+  unsigned flags = 0;  // As given for pinned and registered memory.
+  std::uint64_t id = 0;
+  bool syncMemops = false;
+
+  bool isHostMemory() const {
+    return kind == AllocationKind::Pinned || kind == AllocationKind::Registered;
+  }
+  bool contains(Address begin, std::uint64_t bytes) const {
+    return begin - address < size && bytes <= size - (begin - address);
+  }
+};
+
+// The memory that the application has asked for, in all contexts. Thread-safe.
+class Allocations {
+ public:
+  Address allocate(Context& context, std::uint64_t size, AllocationKind kind, unsigned flags = 0);
+  void registerHost(Context& context, Address address, std::uint64_t size, unsigned flags);
+
+  // Waits for the context's work first, as a GPU does. Refused unless a block of one of these
+  // kinds starts at the address.
+  void free(Address address, std::initializer_list<AllocationKind> kinds);
+  void freeAllOf(const Context& context);
+
+  // The block that contains the address. It may also be a variable or part of the device heap.
+  std::optional<Block> find(Address address);
+  void setSyncMemops(Address address, bool value);
+
+ private:
+  void insert(Block block);
+  std::optional<Block> extract(Address address, std::initializer_list<AllocationKind> kinds);
+
+  std::mutex mutex_;
+  std::map<Address, Block> blocks_;
+  std::uint64_t lastId_ = 0;
+};
+
+Allocations& allocations();
+
+// The length of a row in pitched memory.
+std::uint64_t pitchFor(std::uint64_t widthBytes);
+// Fails with "out of memory" if the product does not fit.
+std::uint64_t checkedProduct(std::uint64_t a, std::uint64_t b);
+
+}  // namespace ocelot::runtime

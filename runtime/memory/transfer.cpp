@@ -1,0 +1,183 @@
+#include "runtime/memory/transfer.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "runtime/call.h"
+#include "runtime/machine.h"
+#include "runtime/memory/array_region.h"
+#include "runtime/streams/stream.h"
+
+namespace ocelot::runtime {
+namespace {
+
+// An asynchronous copy from pageable memory of up to this size does not wait for its stream.
+constexpr std::uint64_t kMostStagedBytes = std::uint64_t{64} << 10;
+constexpr Address kLowestHostAddress = 4096;
+
+enum class Residence : std::uint8_t { Pageable, Pinned, Managed, Device };
+
+bool onHost(Residence residence) {
+  return residence == Residence::Pageable || residence == Residence::Pinned;
+}
+
+// Fails unless the whole box lies in memory of the kind that the call names.
+Residence residenceOf(const Region& region, const Extent& extent) {
+  if (region.place == Place::Private) return Residence::Device;
+  const executive::DeviceMemory& memory = machine().memory;
+  const std::uint64_t span = region.span(extent);
+  const auto found = memory.find(region.address);
+  if (!found) {
+    require(region.place != Place::Device && !memory.isDeviceAddress(region.address));
+    require(region.address >= kLowestHostAddress && region.address + span > region.address);
+    return Residence::Pageable;
+  }
+  require(span <= found->size - (region.address - found->address));
+  switch (found->kind) {
+    case AllocationKind::Pinned:
+    case AllocationKind::Registered: return Residence::Pinned;
+    case AllocationKind::Managed: return Residence::Managed;
+    default: return Residence::Device;
+  }
+}
+
+void requireRowsFit(const Region& region, const Extent& extent) {
+  require(extent.height == 1 || region.pitch >= extent.width);
+}
+
+void announce(std::uint64_t stream, const Extent& extent, const Region& destination,
+              const Region* source) {
+  const auto sideOf = [&](const Region& region) {
+    return CopyEvent::Side{region.address, region.span(extent), region.place == Place::Device};
+  };
+  raise(Events::Copies, &Generator::copy,
+        {thisCall().name, stream, sideOf(destination),
+         source != nullptr ? std::optional(sideOf(*source)) : std::nullopt});
+}
+
+// Replaces the source by a packed copy of its bytes.
+void stage(Copy& copy) {
+  const Extent& extent = copy.extent;
+  const std::uint64_t slice = extent.width * extent.height;
+  auto bytes = std::make_shared<std::vector<std::byte>>(slice * extent.depth);
+  const Address address = addressOf(bytes->data());
+  Region staged{address, Place::Private, extent.width, slice, std::move(bytes)};
+  perform(Copy{staged, copy.source, extent});
+  copy.source = std::move(staged);
+}
+
+struct Residences {
+  Residence to, from;
+};
+
+Residences check(const Copy& copy, std::uint64_t stream) {
+  announce(stream, copy.extent, copy.destination, &copy.source);
+  return {residenceOf(copy.destination, copy.extent), residenceOf(copy.source, copy.extent)};
+}
+
+Residence check(const Fill& fill, std::uint64_t stream) {
+  requireRowsFit(fill.destination, fill.extent);
+  require(fill.destination.address % fill.elementBytes == 0);
+  require(fill.extent.height == 1 || fill.destination.pitch % fill.elementBytes == 0);
+  announce(stream, fill.extent, fill.destination, nullptr);
+  return residenceOf(fill.destination, fill.extent);
+}
+
+struct Side {
+  CUmemorytype type;
+  const void* host;
+  CUdeviceptr device;
+  CUarray array;
+  std::uint64_t x, y, z, pitch, height;
+};
+
+bool fits(std::uint64_t offset, std::uint64_t length, std::uint64_t limit) {
+  return length <= limit && offset <= limit - length;
+}
+
+Region regionFrom(const Side& side, const Extent& extent) {
+  Region region{side.device, Place::Any, side.pitch, side.pitch * side.height};
+  switch (side.type) {
+    case CU_MEMORYTYPE_ARRAY: return boxInArray(side.array, side.x, side.y, side.z, extent);
+    case CU_MEMORYTYPE_UNIFIED: break;
+    case CU_MEMORYTYPE_DEVICE: region.place = Place::Device; break;
+    case CU_MEMORYTYPE_HOST:
+      region.address = addressOf(side.host);
+      region.place = Place::Host;
+      break;
+    default: fail(CUDA_ERROR_INVALID_VALUE);
+  }
+  if (extent.height > 1 || extent.depth > 1) require(fits(side.x, extent.width, side.pitch));
+  if (extent.depth > 1) require(fits(side.y, extent.height, side.height));
+  return region.at(side.x, side.y, side.z);
+}
+
+}  // namespace
+
+void transfer(Copy copy, CUstream handle, CallForm form) {
+  const std::shared_ptr<Stream> stream = Stream::of(handle);
+  if (copy.extent.empty()) return;
+  const auto [to, from] = check(copy, stream->id());
+  bool waits = to != Residence::Device || from != Residence::Device;
+  if (form == CallForm::Async) {
+    waits = to == Residence::Pageable || (onHost(to) && onHost(from));
+    if (!waits && from == Residence::Pageable) {
+      waits = copy.extent.width * copy.extent.height * copy.extent.depth > kMostStagedBytes;
+      if (!waits) stage(copy);
+    }
+  }
+  if (waits) {
+    stream->run(std::move(copy));
+  } else {
+    stream->submit(std::move(copy));
+  }
+}
+
+void transfer(const Fill& fill, CUstream handle, CallForm form) {
+  const std::shared_ptr<Stream> stream = Stream::of(handle);
+  if (fill.extent.empty()) return;
+  if (check(fill, stream->id()) != Residence::Device && form == CallForm::Plain) {
+    stream->run(fill);
+  } else {
+    stream->submit(fill);
+  }
+}
+
+void validate(const Copy& copy) {
+  require(!copy.extent.empty());
+  check(copy, 0);
+}
+
+void validate(const Fill& fill) {
+  require(!fill.extent.empty());
+  check(fill, 0);
+}
+
+Fill planarFill(Address destination, std::uint64_t pitch, std::uint32_t value,
+                std::uint32_t elementBytes, std::uint64_t width, std::uint64_t height) {
+  require(elementBytes == 1 || elementBytes == 2 || elementBytes == 4);
+  std::uint64_t widthBytes = 0;
+  require(!__builtin_mul_overflow(width, elementBytes, &widthBytes));
+  return {{destination, Place::Device, pitch}, {widthBytes, height}, value, elementBytes};
+}
+
+Region boxInArray(CUarray handle, std::uint64_t x, std::uint64_t y, std::uint64_t z,
+                  const Extent& extent) {
+  const ArrayRegion array = regionOf(handle);
+  require(x % array.elementBytes == 0 && extent.width % array.elementBytes == 0);
+  require(fits(x, extent.width, array.extent.width) &&
+          fits(y, extent.height, array.extent.height) && fits(z, extent.depth, array.extent.depth));
+  return array.region.at(x, y, z);
+}
+
+Copy copyFrom(const CUDA_MEMCPY3D& c) {
+  const Extent extent{c.WidthInBytes, c.Height, c.Depth};
+  if (extent.empty()) return {.extent = extent};
+  const Side destination{c.dstMemoryType, c.dstHost, c.dstDevice, c.dstArray, c.dstXInBytes,
+                         c.dstY,          c.dstZ,    c.dstPitch,  c.dstHeight};
+  const Side source{c.srcMemoryType, c.srcHost, c.srcDevice, c.srcArray, c.srcXInBytes,
+                    c.srcY,          c.srcZ,    c.srcPitch,  c.srcHeight};
+  return {regionFrom(destination, extent), regionFrom(source, extent), extent};
+}
+
+}  // namespace ocelot::runtime

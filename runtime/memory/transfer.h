@@ -1,0 +1,34 @@
+// Validates copies and fills and puts them into streams, with CUDA's rules for when the host waits.
+#pragma once
+
+#include "runtime/memory/region.h"
+
+namespace ocelot::runtime {
+
+// The form of the call: cudaMemcpy or cudaMemcpyAsync. Either may or may not wait.
+enum class CallForm : std::uint8_t { Plain, Async };
+
+void transfer(Copy copy, CUstream stream, CallForm form);
+void transfer(const Fill& fill, CUstream stream, CallForm form);
+
+// For the nodes of graphs, which are validated long before they run.
+void validate(const Copy& copy);
+void validate(const Fill& fill);
+
+inline Copy linearCopy(Address destination, Place destinationPlace, Address source,
+                       Place sourcePlace, std::uint64_t bytes) {
+  return {{destination, destinationPlace, bytes}, {source, sourcePlace, bytes}, {bytes}};
+}
+
+// `width` counts elements.
+Fill planarFill(Address destination, std::uint64_t pitch, std::uint32_t value,
+                std::uint32_t elementBytes, std::uint64_t width, std::uint64_t height);
+
+// Fails unless the box, which starts `x` bytes into a row, lies in the array.
+Region boxInArray(CUarray array, std::uint64_t x, std::uint64_t y, std::uint64_t z,
+                  const Extent& extent);
+
+// The most general description, to which the others are reduced.
+Copy copyFrom(const CUDA_MEMCPY3D& description);
+
+}  // namespace ocelot::runtime

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/streams/stream.h"
+
+namespace ocelot::runtime {
+
+// Stands for the work that a stream held when the event was last recorded. Thread-safe.
+class Event final : public Handled<Event, CUevent> {
+ public:
+  Event(std::shared_ptr<Context> context, unsigned flags);
+
+  // Fails if the context has a sticky error.
+  static std::shared_ptr<Event> of(CUevent handle);
+
+  void record(Stream& stream);
+  // Later work of the stream waits for the present record, however often it is recorded again.
+  void holdBack(Stream& stream);
+
+  bool done();
+  void synchronize();
+  float millisecondsSince(Event& start);
+
+ private:
+  using Time = std::chrono::steady_clock::time_point;
+  struct Record {
+    Marker marker;
+    std::shared_ptr<Time> time;  // Written before the marker is reached.
+  };
+
+  Party party() const { return {Party::Kind::Event, id()}; }
+  Record lastRecord();
+  void hostHasSeen();
+
+  const std::shared_ptr<Context> context_;
+  const bool timed_;
+  std::mutex mutex_;
+  Record last_;
+};
+
+}  // namespace ocelot::runtime

@@ -1,0 +1,59 @@
+// The units of work in streams and graphs. Each was validated when it was made.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "executive/device.h"
+#include "runtime/memory/region.h"
+
+namespace ocelot::runtime {
+
+class Function;
+
+// A context's first fault. From then on its work is skipped and its calls return this error.
+class StickyError {
+ public:
+  CUresult get() const { return status_; }
+  void set(CUresult status) {
+    CUresult none = CUDA_SUCCESS;
+    status_.compare_exchange_strong(none, status);
+  }
+  void clear() { status_ = CUDA_SUCCESS; }
+  void check() const { require(get() == CUDA_SUCCESS, get()); }
+
+ private:
+  std::atomic<CUresult> status_ = CUDA_SUCCESS;
+};
+
+struct KernelLaunch {
+  std::shared_ptr<Function> function;
+  executive::Launch launch;
+  const void* namedBy = nullptr;  // The handle or host function that the application gave.
+};
+
+struct HostCall {
+  CUhostFn function;
+  void* argument;
+};
+
+// Writes to, and waits for, single words of memory.
+struct WordOperations {
+  std::vector<CUstreamBatchMemOpParams> steps;
+};
+
+// The runtime's own work. It runs even after a fault, and cannot be captured.
+using Task = std::function<void(StickyError&)>;
+
+using Operation = std::variant<KernelLaunch, Copy, Fill, HostCall, WordOperations, Task>;
+
+// Throws nothing: a failure becomes the sticky error.
+void execute(const Operation& operation, StickyError& error);
+
+// Runs the application's code, in which CUDA calls are not permitted.
+void runCallback(const std::function<void()>& callback);
+
+}  // namespace ocelot::runtime

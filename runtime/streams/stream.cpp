@@ -1,0 +1,146 @@
+#include "runtime/streams/stream.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "runtime/call.h"
+#include "runtime/context.h"
+#include "runtime/machine.h"
+
+namespace ocelot::runtime {
+namespace {
+
+constexpr CUlaunchAttributeID kStreamAttributes[] = {
+    CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW, CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY,
+    CU_LAUNCH_ATTRIBUTE_PRIORITY, CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP,
+    CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN};
+
+void requireStreamAttribute(CUlaunchAttributeID which) {
+  require(std::ranges::count(kStreamAttributes, which) != 0);
+}
+
+}  // namespace
+
+Party hostThread() {
+  static thread_local const auto id = static_cast<std::uint64_t>(gettid());
+  return {Party::Kind::HostThread, id};
+}
+
+void announceOrder(Party before, Party after) {
+  raise(Events::Ordering, &Generator::ordering, {before, after});
+}
+
+Stream::Stream(std::shared_ptr<Context> context, Kind kind, int priority)
+    : context_(std::move(context)),
+      kind_(kind),
+      queue_(std::make_shared<WorkQueue>(context_->error())) {
+  setAttribute(CU_LAUNCH_ATTRIBUTE_PRIORITY, {.priority = priority});
+  setAttribute(CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY, {.syncPolicy = CU_SYNC_POLICY_AUTO});
+  setAttribute(CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP, {.memSyncDomainMap = {0, 1}});
+}
+
+std::shared_ptr<Stream> Stream::of(CUstream handle) {
+  if (handle == nullptr) {
+    handle = thisCall().perThreadStream ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+  }
+  if (handle == CU_STREAM_LEGACY) return Context::current().legacyStream();
+  if (handle == CU_STREAM_PER_THREAD) return Context::current().perThreadStream();
+  std::shared_ptr<Stream> stream = Handled::of(handle);
+  stream->context().requireUsable();
+  return stream;
+}
+
+void Stream::submit(Operation operation) {
+  takeTurn();
+  queue_->push(std::move(operation));
+}
+
+void Stream::run(Operation operation) {
+  takeTurn();
+  hostWaitsFor(queue_->pushOrRun(std::move(operation)));
+}
+
+Marker Stream::submitBrief(Task task) {
+  takeTurn();
+  return {queue_, queue_->pushOrRun(std::move(task))};
+}
+
+void Stream::waitFor(const Marker& marker) {
+  takeTurn();
+  pushWait(marker);
+}
+
+bool Stream::idle() {
+  if (kind_ == Kind::Legacy) takeTurn();
+  const std::uint64_t position = queue_->end();
+  if (!queue_->reached(position)) return false;
+  hostWaitsFor(position);
+  return true;
+}
+
+void Stream::synchronize() {
+  if (kind_ == Kind::Legacy) takeTurn();
+  hostWaitsFor(queue_->end());
+}
+
+CUlaunchAttributeValue Stream::attribute(CUlaunchAttributeID which) {
+  requireStreamAttribute(which);
+  const std::lock_guard lock(attributeMutex_);
+  return attributes_[which];
+}
+
+void Stream::setAttribute(CUlaunchAttributeID which, const CUlaunchAttributeValue& value) {
+  requireStreamAttribute(which);
+  const std::lock_guard lock(attributeMutex_);
+  CUlaunchAttributeValue& kept = attributes_[which] = value;
+  if (which == CU_LAUNCH_ATTRIBUTE_PRIORITY) {
+    kept.priority = std::clamp(value.priority, kGreatestPriority, kLeastPriority);
+  }
+}
+
+void Stream::copyAttributes(Stream& from) {
+  for (const CUlaunchAttributeID which : kStreamAttributes) {
+    setAttribute(which, from.attribute(which));
+  }
+}
+
+void Stream::destroy() {
+  destroyed_ = true;
+  retire();
+}
+
+void Stream::takeTurn() {
+  announceOrder(hostThread(), party());
+  if (kind_ == Kind::NonBlocking) return;
+  const std::lock_guard lock(turnMutex_);
+  if (kind_ == Kind::Blocking) {
+    follow(*context_->legacyStream(), followedLegacyUpTo_);
+    return;
+  }
+  const auto streams = context_->streams();
+  for (const std::shared_ptr<Stream>& other : *streams) {
+    if (other->kind_ == Kind::Blocking) follow(*other, other->legacyFollowedUpTo_);
+  }
+}
+
+void Stream::follow(const Stream& other, std::uint64_t& followedUpTo) {
+  const std::uint64_t position = other.queue_->end();
+  if (position == followedUpTo) return;
+  followedUpTo = position;
+  announceOrder(other.party(), party());
+  pushWait({other.queue_, position});
+}
+
+void Stream::pushWait(const Marker& marker) {
+  if (marker.queue == queue_ || marker.reached()) return;
+  queue_->push([marker](StickyError&) { marker.wait(); });
+}
+
+void Stream::hostWaitsFor(std::uint64_t position) {
+  queue_->wait(position);
+  announceOrder(party(), hostThread());
+  context_->hostHasWaited();
+}
+
+}  // namespace ocelot::runtime

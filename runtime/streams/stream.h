@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "runtime/object.h"
+#include "runtime/streams/work_queue.h"
+
+namespace ocelot::runtime {
+
+class Context;
+
+inline constexpr int kLeastPriority = 0, kGreatestPriority = -5;
+
+using Party = OrderingEvent::Party;
+Party hostThread();
+// Tells the generators that all work so far of `before` precedes all later work of `after`.
+void announceOrder(Party before, Party after);
+
+// A queue with CUDA's rules: the legacy stream and the blocking streams take turns. Thread-safe.
+class Stream final : public Handled<Stream, CUstream> {
+ public:
+  enum class Kind : std::uint8_t { Legacy, Blocking, NonBlocking };
+
+  Stream(std::shared_ptr<Context> context, Kind kind, int priority);
+
+  // Also knows the null stream and the two named ones. Fails if the context has a sticky error.
+  static std::shared_ptr<Stream> of(CUstream handle);
+
+  Context& context() const { return *context_; }
+  Kind kind() const { return kind_; }
+  Party party() const { return {Party::Kind::Stream, id()}; }
+  Marker end() const { return {queue_, queue_->end()}; }
+
+  void submit(Operation operation);
+  // Returns when the operation, which may not be a kernel, is done.
+  void run(Operation operation);
+  // Submits a task so brief that the calling thread does it if the stream is idle.
+  Marker submitBrief(Task task);
+  // Later work waits for the marker.
+  void waitFor(const Marker& marker);
+
+  bool idle();
+  void synchronize();
+
+  // Hints that change nothing on a CPU, but can be read back.
+  CUlaunchAttributeValue attribute(CUlaunchAttributeID which);
+  void setAttribute(CUlaunchAttributeID which, const CUlaunchAttributeValue& value);
+  void copyAttributes(Stream& from);
+
+  // Its work still runs.
+  void destroy();
+  // Destroyed, and done.
+  bool finished() const { return destroyed_ && queue_->reached(queue_->end()); }
+
+ private:
+  void takeTurn();
+  void follow(const Stream& other, std::uint64_t& followedUpTo);
+  void pushWait(const Marker& marker);
+  void hostWaitsFor(std::uint64_t position);
+
+  const std::shared_ptr<Context> context_;
+  const Kind kind_;
+  const std::shared_ptr<WorkQueue> queue_;
+  std::atomic<bool> destroyed_ = false;
+
+  std::mutex turnMutex_;
+  std::uint64_t followedLegacyUpTo_ = 0;
+  std::uint64_t legacyFollowedUpTo_ = 0;  // Guarded by the legacy stream's mutex.
+
+  std::mutex attributeMutex_;
+  std::map<CUlaunchAttributeID, CUlaunchAttributeValue> attributes_;
+};
+
+}  // namespace ocelot::runtime
