@@ -103,10 +103,8 @@ Value saturated(Lowerer& in, Type type, Value a);
 
 // In unrounded.cpp. Subnormals become zeros in f32, f16 and f16x2.
 Value flushed(Lowerer& in, Type type, Value a);
-// Takes .ftz, if `type` is one that has it.
-inline bool takeFlush(Lowerer& in, Type type) {
-  return (type == Type::F32 || isF16(type)) && in.take("ftz");
-}
+// Takes .ftz, if `type` is one that has it. Code for sm_1x flushes f32 without saying so.
+bool takeFlush(Lowerer& in, Type type);
 
 // In convert.cpp. The f32 with the value of the lower half of a word; a NaN is some NaN.
 Value widenedHalf(Lowerer& in, Type type, Value a);

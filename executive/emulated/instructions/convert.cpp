@@ -43,7 +43,7 @@ void takeNarrowModifiers(Lowerer& in, Conversion& how) {
 void takeModifiers(Lowerer& in, Conversion& how) {
   const bool fromFloat = ptx::isFloat(how.from), toFloat = ptx::isFloat(how.to);
   how.saturate = in.take("sat");
-  how.flush = (how.from == F32 || how.to == F32) && in.take("ftz");
+  how.flush = (how.from == F32 || how.to == F32) && takeFlush(in, F32);
   if (fromFloat && (!toFloat || how.to == how.from)) {
     const auto rounding = in.takeOneOf({"rni", "rmi", "rpi", "rzi"});
     if (!rounding && !toFloat) in.refuse("it needs .rni, .rzi, .rmi or .rpi");

@@ -14,13 +14,10 @@ bool isExactSingleOrDouble(const Lowerer& in) {
   return (in.nextType() == F32 || in.nextType() == F64) && !in.has("approx") && !in.has("full");
 }
 
-// Takes the type and sets the mode. PTX before 1.4 had no rounding modifier on the instructions
-// that now need one, and its f32 division and roots flushed.
-Type takeTypeAndMode(Lowerer& in, bool isDivisionOrRoot = false) {
+// Old PTX has no rounding modifier on the instructions that now need one.
+Type takeTypeAndMode(Lowerer& in) {
   const Type type = in.takeType({F32, F64});
-  const auto rounding = in.takeRounding();
-  const bool flushes = takeFlush(in, type) || (isDivisionOrRoot && !rounding && type == F32);
-  in.setFloatMode({rounding.value_or(Rounding::Nearest), flushes});
+  in.setFloatMode({in.takeRounding().value_or(Rounding::Nearest), takeFlush(in, type)});
   return type;
 }
 
@@ -55,18 +52,19 @@ Value quotient(Lowerer& in, Type type, Value a, Value b) {
 }
 
 void lowerDiv(Lowerer& in) {
-  const Type type = takeTypeAndMode(in, true);
+  const Type type = takeTypeAndMode(in);
   setResult(in, type, quotient(in, type, in.source(1, type), in.source(2, type)));
 }
 
 void lowerRcp(Lowerer& in) {
-  const Type type = takeTypeAndMode(in, true);
+  const Type type = takeTypeAndMode(in);
+  if (type == F64) in.take("ftz");  // It changes nothing on the hardware.
   const Value one = constantIn(in, type, semantics::formatOf(type).one());
   setResult(in, type, quotient(in, type, one, in.source(1, type)));
 }
 
 void lowerSqrt(Lowerer& in) {
-  const Type type = takeTypeAndMode(in, true);
+  const Type type = takeTypeAndMode(in);
   const Value a = in.source(1, type);
   setResult(in, type,
             withFloat(type, [&]<class T>(T) { return computed<semantics::squareRoot<T>>(in, a); }));

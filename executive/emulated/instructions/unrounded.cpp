@@ -149,6 +149,11 @@ Value flushed(Lowerer& in, Type type, Value a) {
   return computed<packed<flush<kF16>, Word>>(in, a);
 }
 
+bool takeFlush(Lowerer& in, Type type) {
+  if (type == F32) return in.take("ftz") || in.header().architecture < 20;
+  return isF16(type) && in.take("ftz");
+}
+
 void registerUnrounded(Registry& registry) {
   registry.add({Opcode::Abs, Opcode::Neg}, lowerAbsOrNeg, isOfFloats);
   registry.add(Opcode::Min, lowerExtreme<false>, isOfFloats);
