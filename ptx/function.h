@@ -12,6 +12,8 @@ namespace ocelot::ptx {
 
 enum class Linkage : std::uint8_t { Internal, Visible, Extern, Weak, Common };
 
+std::string_view nameOf(Linkage linkage);
+
 // Bytes of an initial value that hold an address: (symbol + addend) >> shift, cut to `size` bytes.
 struct Relocation {
   std::uint64_t offset = 0;
@@ -37,6 +39,7 @@ struct Variable {
   std::vector<std::uint8_t> initialBytes;  // May be shorter than `size`; the rest is zero.
   std::vector<Relocation> relocations;
   std::string attributes;  // What does not affect execution, as text: ".ptr .global .align 4".
+  std::string properties;  // The initial value of an opaque type: "filter_mode = nearest".
 
   bool operator==(const Variable&) const = default;
 };

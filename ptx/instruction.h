@@ -68,4 +68,15 @@ struct Instruction {
   }
 };
 
+bool hasModifier(const Instruction& instruction, std::string_view name);
+// Whether the registers in operands[0] are results. All other operands are only read; wgmma reads
+// its results too.
+bool writesFirstOperand(const Instruction& instruction);
+
+// The size of one of a body's lists, as an index in it.
+template <typename T>
+std::uint32_t sizeOf(const std::vector<T>& items) {
+  return static_cast<std::uint32_t>(items.size());
+}
+
 }  // namespace ocelot::ptx

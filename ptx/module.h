@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ocelot/trace/finding.h"
 #include "ptx/function.h"
+#include "ptx/outline.h"
 #include "support/diagnostics.h"
 
 namespace ocelot::ptx {
@@ -26,6 +28,21 @@ struct Header {
   bool operator==(const Header&) const = default;
 };
 
+// `.alias name, target;`
+struct Alias {
+  std::string name, target;
+
+  bool operator==(const Alias&) const = default;
+};
+
+// A `.file`.
+struct SourceFile {
+  std::uint32_t number = 0;
+  std::string path;
+
+  bool operator==(const SourceFile&) const = default;
+};
+
 // One PTX text. Construction reads the declarations and skips the functions' bodies.
 // Thread-safe.
 class Module {
@@ -40,9 +57,13 @@ class Module {
   // Each name appears once: a definition replaces its declarations.
   const std::vector<Variable>& variables() const;
   const std::vector<Function>& functions() const;
+  const std::vector<Alias>& aliases() const;
+  const std::vector<SourceFile>& files() const;
+  // The debug sections, `@@DWARF` lines and pragmas outside functions, as written.
+  const std::vector<std::string_view>& annotations() const;
 
   // Parses the body of functions()[function] anew at each call. Throws ParseError.
-  Body parseBody(std::size_t function) const;
+  Body parseBody(std::size_t function, Outline* outline = nullptr) const;
   // The instruction's source line, then the lines where that was inlined.
   std::vector<SourceLocation> sourceChain(std::size_t function, const Body& body,
                                           const Instruction& instruction) const;
