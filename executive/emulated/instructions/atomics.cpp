@@ -1,4 +1,4 @@
-// atom and red.
+// atom, red and multimem.
 #include <atomic>
 
 #include "executive/emulated/instructions/reductions.h"
@@ -163,9 +163,31 @@ class AtomicForm {
   Type type_;
 };
 
+// Like an H100 without an NVSwitch, the device has no multicast objects, so no address is valid
+// here. A kernel that only contains the instruction still runs.
+void lowerMultimem(Lowerer& in) {
+  const unsigned operation = in.requireOneOf({"ld_reduce", "red", "st"});
+  const bool loads = operation == 0, stores = operation == 2;
+  in.takeMemoryOrder();
+  const AddressSpace space = in.take("global") ? AddressSpace::Global : AddressSpace::Generic;
+  if (!stores) takeCombiner(in);
+  if (loads) in.take("acc::f32");
+  const unsigned length = in.takeVectorLength();
+  const Type type =
+      in.takeType({Type::B32, Type::B64, Type::U32, Type::U64, Type::S32, Type::S64, Type::F16,
+                   Type::F16x2, Type::BF16, Type::BF16x2, Type::F32, Type::F64});
+  in.address(in.operand(loads ? 1 : 0), space);
+  if (!loads) in.sources(in.operand(1), type, length);
+  in.effect(loads ? in.results(in.operand(0), type, length) : Values{}, {}, [](Lanes& lanes) {
+    lanes.fail(executive::LaunchStatus::IllegalAddress,
+               "multimem needs a multicast address, and this device has none");
+  });
+}
+
 }  // namespace
 
 void registerAtomics(Registry& registry) {
+  registry.add(Opcode::Multimem, lowerMultimem);
   registry.add({Opcode::Atom, Opcode::Red}, [](Lowerer& in) { AtomicForm(in).lower(); });
 }
 

@@ -229,6 +229,8 @@ const Reduction& requireReduction(Lowerer& in, Combiner combiner, Type type) {
   return *reduction;
 }
 
+const Reduction& unflushedSingleSum() { return *kReduction<addSingle>; }
+
 bool isHalfType(Type type) {
   return type == Type::F16 || type == Type::F16x2 || type == Type::BF16 || type == Type::BF16x2;
 }

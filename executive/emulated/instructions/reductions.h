@@ -22,6 +22,8 @@ Combiner takeCombiner(Lowerer& in);
 const Reduction* findReduction(Combiner combiner, Type type);
 // Takes the .noftz that half types must have, and refuses a pair that does not exist.
 const Reduction& requireReduction(Lowerer& in, Combiner combiner, Type type);
+// The sum that bulk copies make. Unlike atom and red, it keeps subnormals in global memory.
+const Reduction& unflushedSingleSum();
 
 bool isHalfType(Type type);
 
