@@ -24,11 +24,11 @@ struct PtxText {
 // The texts to link for an image in the caller's memory, whose size is not known: the wrapper
 // given to __cudaRegisterFatBinary (with -rdc, one text for each object), a fatbin, a cubin or
 // PTX that ends in NUL. Of a fatbin's several PTX entries it picks the one that suits sm_90a best.
-// Throws NoPtxError or Error.
+// An image with no device code at all gives no texts. Throws NoPtxError or Error.
 std::vector<PtxText> extractFromImage(const void* image);
 
-// The same for the contents of a file, which may also be an executable, a shared object or an
-// object file. Each inner list is one program: texts that link together.
+// The same for the contents of a file, which may also be an executable, a shared object, a static
+// library or an object file. Each inner list is one program: texts that link together.
 std::vector<std::vector<PtxText>> extractFromFile(std::span<const std::byte> contents,
                                                   const std::string& name);
 
