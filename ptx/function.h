@@ -110,6 +110,7 @@ struct Body {
   std::vector<Register> registers;
   // The results, then the parameters, then all variables declared inside the function.
   std::vector<Variable> variables;
+  std::uint32_t kernelParameters = 0;  // How many of those are a kernel's parameters.
   // The register behind each result and parameter in the Reg space (one for each element of a
   // vector), in the order of the signature. Instructions use them as Register operands.
   std::vector<std::uint32_t> signatureRegisters;

@@ -83,7 +83,7 @@ Body Module::parseBody(std::size_t function, Outline* outline) const {
   const syntax::BodyText& body = contents_->index.bodies[function];
   syntax::Scanner scanner(contents_->source, name(), body.start);
   if (body.unknownDirective) scanner.failAt(body.unknownDirective, "a directive of PTX 9.0");
-  return syntax::parseBody(scanner, contents_->index, declared.signature, outline);
+  return syntax::parseBody(scanner, contents_->index, declared, outline);
 }
 
 std::vector<SourceLocation> Module::sourceChain(std::size_t function, const Body& body,

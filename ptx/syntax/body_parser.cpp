@@ -24,7 +24,9 @@ class BodyParser {
   BodyParser(Scanner& scanner, const Index& module, Outline* outline)
       : scanner_(scanner), module_(module), outline_(outline) {}
 
-  Body parse(const Signature& signature) {
+  Body parse(const Function& function) {
+    const Signature& signature = function.signature;
+    if (function.isKernel) body_.kernelParameters = sizeOf(signature.parameters);
     scopes_.open();
     for (const Variable& result : signature.results) parameter(result);
     for (const Variable& argument : signature.parameters) parameter(argument);
@@ -98,6 +100,10 @@ class BodyParser {
   void directive() {
     const char* const start = scanner_.position();
     if (scanner_.acceptDotted("loc")) return loc();
+    if (scanner_.acceptDotted("target")) {
+      Header repeated;
+      return parseTarget(scanner_, repeated);
+    }
     if (scanner_.acceptDotted("pragma")) {
       skipPragma(scanner_);
       return endText(start);
@@ -275,9 +281,8 @@ class BodyParser {
 
 }  // namespace
 
-Body parseBody(Scanner& scanner, const Index& module, const Signature& signature,
-               Outline* outline) {
-  return BodyParser(scanner, module, outline).parse(signature);
+Body parseBody(Scanner& scanner, const Index& module, const Function& function, Outline* outline) {
+  return BodyParser(scanner, module, outline).parse(function);
 }
 
 }  // namespace ocelot::ptx::syntax

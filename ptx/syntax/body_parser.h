@@ -8,6 +8,6 @@
 namespace ocelot::ptx::syntax {
 
 // Starts at the opening brace. `outline` may be null.
-Body parseBody(Scanner& scanner, const Index& module, const Signature& signature, Outline* outline);
+Body parseBody(Scanner& scanner, const Index& module, const Function& function, Outline* outline);
 
 }  // namespace ocelot::ptx::syntax
