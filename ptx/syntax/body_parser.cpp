@@ -12,6 +12,7 @@ namespace ocelot::ptx::syntax {
 namespace {
 
 constexpr std::uint32_t kNone = Instruction::kNone;
+constexpr std::size_t kUsualInstructions = 64;
 
 struct PlaceHash {
   std::size_t operator()(const Place& place) const {
@@ -27,6 +28,7 @@ class BodyParser {
   Body parse(const Function& function) {
     const Signature& signature = function.signature;
     if (function.isKernel) body_.kernelParameters = sizeOf(signature.parameters);
+    body_.instructions.reserve(kUsualInstructions);
     scopes_.open();
     for (const Variable& result : signature.results) parameter(result);
     for (const Variable& argument : signature.parameters) parameter(argument);
@@ -64,7 +66,7 @@ class BodyParser {
     const std::uint32_t line = scanner_.line();
     const std::string_view name = scanner_.expectName("an instruction, a label or a directive");
     if (scanner_.accept(':')) return labelled(name);
-    instructions_.parseRest(name, addInstruction(line));
+    finish(name, addInstruction(line));
   }
 
   void openBlock() {
@@ -87,7 +89,14 @@ class BodyParser {
     Instruction& instruction = addInstruction(scanner_.line());
     scanner_.expect('@');
     instructions_.parseGuard(instruction);
-    instructions_.parseRest(scanner_.expectName("an instruction"), instruction);
+    finish(scanner_.expectName("an instruction"), instruction);
+  }
+
+  void finish(std::string_view opcode, Instruction& instruction) {
+    const std::size_t references = scopes_.references().size();
+    instructions_.parseRest(opcode, instruction);
+    if (scopes_.references().size() > references)
+      referrers_.push_back(sizeOf(body_.instructions) - 1);
   }
 
   Instruction& addInstruction(std::uint32_t line) {
@@ -189,6 +198,7 @@ class BodyParser {
   void referToLabels(std::string_view name, Table& table) {
     if (!scanner_.accept('<')) return table.labels.push_back(scopes_.refer(name));
     const std::uint32_t count = scanner_.expectCount("a count");
+    if (count == 0) scanner_.failAt(name.data(), "at least one label");
     scanner_.expect('>');
     scanner_.imply(count * (sizeof(Variable) + name.size()));
     for (std::uint32_t i = 0; i < count; ++i) {
@@ -215,31 +225,37 @@ class BodyParser {
   }
 
   void resolveTargets() {
-    std::vector<Scopes::Reference>& references = scopes_.references();
-    if (references.empty()) return;
-    for (Scopes::Reference& reference : references) {
+    for (Scopes::Reference& reference : scopes_.references()) {
       if (!reference.target) reference.target = tableInVariable(reference.name);
     }
     for (Table& table : body_.tables) {
-      for (std::uint32_t& label : table.labels) {
-        const Scopes::Reference& reference = references[label];
-        if (reference.target->kind != Operand::Kind::Label) {
-          scanner_.failAt(reference.name.data(), "a label");
-        }
-        label = reference.target->index;
+      for (std::uint32_t& label : table.labels) label = targetOf(label, Operand::Kind::Label);
+    }
+    for (const std::uint32_t at : referrers_) {
+      Instruction& instruction = body_.instructions[at];
+      for (Operand& operand : instruction.operands) {
+        const bool isLater = &operand != instruction.operands.data();
+        const bool jumps = instruction.opcode == Opcode::Bra || instruction.opcode == Opcode::Brx ||
+                           instruction.opcode == Opcode::Call;
+        resolve(operand, jumps && isLater ? Operand::Kind::Table : Operand::Kind::Label);
       }
     }
-    for (Instruction& instruction : body_.instructions) resolve(instruction.operands);
   }
 
-  void resolve(std::vector<Operand>& operands) {
-    for (Operand& operand : operands) {
-      if (!operand.elements.empty()) resolve(operand.elements);
-      if (operand.kind != Operand::Kind::Label) continue;
-      const Scopes::Target target = *scopes_.references()[operand.index].target;
-      operand.kind = target.kind;
-      operand.index = target.index;
+  void resolve(Operand& operand, Operand::Kind wanted) {
+    for (Operand& element : operand.elements) resolve(element, Operand::Kind::Label);
+    if (operand.kind != Operand::Kind::Label) return;
+    operand.kind = wanted;
+    operand.index = targetOf(operand.index, wanted);
+  }
+
+  std::uint32_t targetOf(std::uint32_t index, Operand::Kind wanted) {
+    const Scopes::Reference& reference = scopes_.references()[index];
+    if (reference.target->kind != wanted) {
+      scanner_.failAt(reference.name.data(),
+                      wanted == Operand::Kind::Label ? "a label" : "a table or a prototype");
     }
+    return reference.target->index;
   }
 
   // An indirect call may name the module's array of function pointers as its table.
@@ -274,6 +290,7 @@ class BodyParser {
   Scopes scopes_{body_.registers};
   InstructionParser instructions_{scanner_, module_, scopes_, body_};
   std::uint32_t position_ = kNone;
+  std::vector<std::uint32_t> referrers_;  // The instructions that name a label or a table.
   boost::unordered_flat_map<Place, std::uint32_t, PlaceHash> latestAt_;
   NameMap<std::uint32_t> variableTables_;
   std::forward_list<std::string> rangeNames_;

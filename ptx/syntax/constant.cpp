@@ -212,10 +212,6 @@ std::uint64_t parseInteger(Scanner& scanner, std::string_view what) {
   return value.bits;
 }
 
-std::uint64_t parseOffset(Scanner& scanner) {
-  return scanner.accept('+') || scanner.peek() == '-' ? parseInteger(scanner, "an offset") : 0;
-}
-
 double toDouble(Constant value) {
   switch (value.kind) {
     case Signed: return static_cast<double>(static_cast<std::int64_t>(value.bits));

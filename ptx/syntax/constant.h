@@ -14,7 +14,10 @@ inline constexpr std::string_view kWarpSizeName = "WARP_SZ";
 Constant parseConstant(Scanner& scanner, std::string_view what);
 std::uint64_t parseInteger(Scanner& scanner, std::string_view what);
 // Any `+ 4` or `- 4` behind a name; 0 if there is none.
-std::uint64_t parseOffset(Scanner& scanner);
+inline std::uint64_t parseOffset(Scanner& scanner) {
+  return scanner.accept('+') || scanner.peek() == '-' ? parseInteger(scanner, "an offset") : 0;
+}
+
 double toDouble(Constant value);
 
 }  // namespace ocelot::ptx::syntax

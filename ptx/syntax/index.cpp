@@ -108,15 +108,20 @@ class IndexParser {
     function.name = name;
     function.signature.parameters = parseParameters(scanner_);
     BodyText body;
-    while (scanner_.peek() == '.') functionDirective(function, body);
-    if (!scanner_.accept(';')) {
-      if (scanner_.peek() != '{') {
-        scanner_.failAt(body.unknownDirective ? body.unknownDirective : scanner_.position(),
-                        "'{' or ';'");
-      }
+    std::size_t knownDirectives = 0;
+    while (scanner_.peek() == '.') {
+      functionDirective(function, body);
+      if (!body.unknownDirective) knownDirectives = function.directives.size();
+    }
+    if (scanner_.peek() == '{') {
       function.hasBody = true;
       body.start = scanner_.bookmark();
       scanner_.skipBlock();
+    } else if (!scanner_.accept(';')) {
+      if (!body.unknownDirective) scanner_.fail("'{' or ';'");
+      // A prototype needs no semicolon: that was the start of the next declaration.
+      scanner_.rewind(body.unknownDirective);
+      function.directives.resize(knownDirectives);
     }
     add(std::move(function), body, name);
   }
@@ -124,16 +129,14 @@ class IndexParser {
   void functionDirective(Function& function, BodyText& body) {
     const char* const start = scanner_.position();
     const std::string_view word = scanner_.acceptDotted();
+    if (word == "loc") return static_cast<void>(parseLoc(scanner_));
     if (word == "pragma") {
       skipPragma(scanner_);
       return scanner_.expect(';');
     }
-    if (std::ranges::find(kFunctionDirectives, word) == kFunctionDirectives.end()) {
-      const Header& header = index_.header;
-      const bool newer = std::pair(header.major, header.minor) > std::pair(9U, 0U);
-      if (!newer || word.empty()) scanner_.failAt(start, "'{', ';' or a function's directive");
-      if (!body.unknownDirective) body.unknownDirective = start;
-    }
+    if (word.empty()) scanner_.fail("a directive");
+    const bool known = std::ranges::find(kFunctionDirectives, word) != kFunctionDirectives.end();
+    if (!known && !body.unknownDirective) body.unknownDirective = start;
     Directive directive{std::string(word)};
     if (scanner_.peek() >= '0' && scanner_.peek() <= '9') {
       do {

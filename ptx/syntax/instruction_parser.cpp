@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <iterator>
+#include <utility>
 
 #include "ptx/syntax/constant.h"
 #include "ptx/syntax/vocabulary.h"
@@ -12,12 +12,18 @@ namespace {
 
 using Kind = Operand::Kind;
 
-// Moves the operand's own offset to the address.
-Operand addressOf(Operand base) {
-  Operand address{.kind = Kind::Address};
+constexpr std::size_t kUsualModifiers = 3, kUsualElements = 4;
+
+// Makes the operand the first element of a new one.
+void wrap(Operand& operand, Kind kind) {
+  Operand outer{.kind = kind};
+  outer.elements.push_back(std::move(operand));
+  operand = std::move(outer);
+}
+
+void takeOffsetFromBase(Operand& address) {
+  Operand& base = address.elements.front();
   if (base.kind != Kind::Integer) address.bits = std::exchange(base.bits, 0);
-  address.elements.push_back(std::move(base));
-  return address;
 }
 
 bool isPlace(const Operand& operand) {
@@ -50,182 +56,196 @@ void InstructionParser::parseRest(std::string_view opcode, Instruction& instruct
   instruction.opcode = *known;
   modifiers(instruction);
 
-  operands_.clear();
   if (*known == Opcode::Call) {
-    callOperands();
+    callOperands(instruction.operands);
   } else {
-    operands(*known);
+    operands(*known, instruction.operands);
   }
   scanner_.expect(';');
-  instruction.operands.assign(std::move_iterator(operands_.begin()),
-                              std::move_iterator(operands_.end()));
 }
 
 void InstructionParser::modifiers(Instruction& instruction) {
-  modifiers_.clear();
   while (scanner_.peek() == '.') {
     const std::string_view word = scanner_.acceptDotted();
     const Modifier* const modifier = modifierOf(instruction.opcode, word);
     if (!modifier) {
       scanner_.failAtDotted(word, fmt::format("a modifier of {}", nameOf(instruction.opcode)));
     }
-    modifiers_.push_back(*modifier);
+    instruction.modifiers.reserve(kUsualModifiers);
+    instruction.modifiers.push_back(*modifier);
   }
-  instruction.modifiers = modifiers_;
 }
 
-void InstructionParser::operands(Opcode opcode) {
+void InstructionParser::operands(Opcode opcode, std::vector<Operand>& operands) {
   const auto [fewest, most] = operandCountOf(opcode);
   if (most == 0 || (fewest == 0 && scanner_.peek() == ';')) return;
+  operands.reserve(fewest);
   do {
-    const bool isTarget = opcode == Opcode::Bra || (opcode == Opcode::Brx && !operands_.empty());
-    operands_.push_back(isTarget ? branchTarget() : operand());
-  } while (operands_.size() < most && scanner_.accept(','));
-  if (operands_.size() < fewest) {
-    scanner_.fail(fmt::format("',' and operand {} of {}", operands_.size() + 1, nameOf(opcode)));
+    if (opcode == Opcode::Bra || (opcode == Opcode::Brx && !operands.empty())) {
+      branchTarget(operands.emplace_back());
+    } else {
+      operand(operands.emplace_back());
+    }
+  } while (operands.size() < most && scanner_.accept(','));
+  if (operands.size() < fewest) {
+    scanner_.fail(fmt::format("',' and operand {} of {}", operands.size() + 1, nameOf(opcode)));
   }
-  if (const auto at = addressOperandOf(opcode); at && isPlace(operands_[*at])) {
-    operands_[*at] = addressOf(std::move(operands_[*at]));
+  if (const auto at = addressOperandOf(opcode); at && isPlace(operands[*at])) {
+    wrap(operands[*at], Kind::Address);
+    takeOffsetFromBase(operands[*at]);
   }
 }
 
-void InstructionParser::callOperands() {
-  operands_.resize(3, {.kind = Kind::List});
+void InstructionParser::callOperands(std::vector<Operand>& operands) {
+  operands.resize(3, {.kind = Kind::List});
   if (scanner_.accept('(')) {
-    operands_[0] = list(Kind::List, ')');
+    list(Kind::List, operands[0]);
     scanner_.expect(',');
   }
-  operands_[1] = named(scanner_.expectName("a function"));
+  const std::string_view callee = scanner_.expectName("a function");
+  named(callee, operands[1]);
+  if (operands[1].kind != Kind::Symbol && operands[1].kind != Kind::Register) {
+    scanner_.failAt(callee.data(), "a declared function or register");
+  }
   if (!scanner_.accept(',')) return;
   if (scanner_.accept('(')) {
-    operands_[2] = list(Kind::List, ')');
+    list(Kind::List, operands[2]);
     if (!scanner_.accept(',')) return;
   }
-  operands_.push_back(target(scanner_.expectName("a prototype or a table of functions")));
+  target(scanner_.expectName("a prototype or a table of functions"), operands.emplace_back());
 }
 
-Operand InstructionParser::operand() {
-  if (scanner_.accept('[')) return address();
-  Operand first = scanner_.accept('{') ? list(Kind::Vector, '}') : simple();
-  if (scanner_.accept('|')) {
-    Operand pair{.kind = Kind::Pair, .elements = {std::move(first), simple()}};
-    first = std::move(pair);
-  }
-  return first;
+void InstructionParser::operand(Operand& result) {
+  if (scanner_.accept('[')) return address(result);
+  vectorOrSimple(result);
+  if (!scanner_.accept('|')) return;
+  wrap(result, Kind::Pair);
+  vectorOrSimple(result.elements.emplace_back());
 }
 
-Operand InstructionParser::branchTarget() {
+void InstructionParser::branchTarget(Operand& result) {
   const std::string_view name = scanner_.expectName("a label");
   // Early versions of PTX could branch through a register.
-  return name.front() == '%' && scopes_.find(name) ? named(name) : target(name);
+  if (name.front() == '%' && scopes_.find(name)) return named(name, result);
+  target(name, result);
 }
 
-Operand InstructionParser::target(std::string_view name) {
-  return {.kind = Kind::Label, .index = scopes_.refer(name)};
+void InstructionParser::target(std::string_view name, Operand& result) {
+  result.kind = Kind::Label;
+  result.index = scopes_.refer(name);
 }
 
-Operand InstructionParser::list(Kind kind, char closing) {
-  Operand result{.kind = kind};
-  if (kind == Kind::List && scanner_.accept(closing)) return result;
-  result.elements.reserve(4);
+void InstructionParser::list(Kind kind, Operand& result) {
+  const char closing = kind == Kind::List ? ')' : '}';
+  result.kind = kind;
+  if (kind == Kind::List && scanner_.accept(closing)) return;
+  result.elements.reserve(kUsualElements);
   do {
-    result.elements.push_back(simple());
+    const char* const start = scanner_.position();
+    Operand& element = result.elements.emplace_back();
+    kind == Kind::List ? vectorOrSimple(element) : simple(element);
+    if (kind == Kind::Vector && element.kind == Kind::Vector) scanner_.failAt(start, "a scalar");
   } while (scanner_.accept(','));
   if (!scanner_.accept(closing)) scanner_.fail(fmt::format("',' or '{}'", closing));
-  return result;
 }
 
-Operand InstructionParser::address() {
+void InstructionParser::vectorOrSimple(Operand& result) {
+  if (scanner_.accept('{')) return list(Kind::Vector, result);
+  simple(result);
+}
+
+void InstructionParser::address(Operand& result) {
   const char* const start = scanner_.position();
-  Operand base = simple();
+  result.kind = Kind::Address;
+  Operand& base = result.elements.emplace_back();
+  simple(base);
   if (base.kind == Kind::Label) scanner_.failAt(start, "a declared name");
   const bool isBase = isPlace(base) || base.kind == Kind::Register || base.kind == Kind::Integer;
   if (!isBase || base.negated || !base.suffix.empty()) scanner_.failAt(start, "an address");
-  Operand result = addressOf(std::move(base));
-  while (scanner_.accept(',')) {
-    result.elements.push_back(scanner_.accept('{') ? list(Kind::Vector, '}') : simple());
-  }
+  takeOffsetFromBase(result);
+  while (scanner_.accept(',')) vectorOrSimple(result.elements.emplace_back());
   scanner_.expect(']');
   if (scanner_.acceptDotted("unified")) result.suffix = "unified";
-  return result;
 }
 
-Operand InstructionParser::simple() {
+void InstructionParser::simple(Operand& result) {
   const char* const start = scanner_.position();
   const bool negated = scanner_.accept('!') || scanner_.accept('-');
   const std::string_view name = scanner_.acceptName();
   if (name.empty() || name == kWarpSizeName) {
     scanner_.rewind(start);
-    return constant();
+    return constant(result);
   }
-  Operand result = named(name);
+  named(name, result);
   if (negated && result.kind != Kind::Register && result.kind != Kind::Special) {
     scanner_.failAt(name.data(), "a declared register");
   }
   result.negated = negated;
-  return result;
 }
 
-Operand InstructionParser::constant() {
+void InstructionParser::constant(Operand& result) {
   const Constant value = parseConstant(scanner_, "an operand");
-  const Kind kind = value.isInteger()                      ? Kind::Integer
-                    : value.kind == Constant::Kind::Single ? Kind::Single
-                                                           : Kind::Double;
-  return {.kind = kind, .bits = value.bits};
+  result.kind = value.isInteger()                      ? Kind::Integer
+                : value.kind == Constant::Kind::Single ? Kind::Single
+                                                       : Kind::Double;
+  result.bits = value.bits;
 }
 
-Operand InstructionParser::named(std::string_view name) {
-  if (name == "_") return {.kind = Kind::Sink};
-  if (const auto found = scopes_.find(name)) {
+void InstructionParser::named(std::string_view name, Operand& result) {
+  if (name == "_") {
+    result.kind = Kind::Sink;
+  } else if (const auto found = scopes_.find(name)) {
     const std::uint32_t first = scopes_.declarationOf(*found).firstVariable;
-    if (first == Instruction::kNone) return registerOperand(*found, name);
-    const std::uint32_t index = first + found->number;
-    return located({.kind = Kind::Variable, .index = index}, &body_.variables[index]);
+    if (first == Instruction::kNone) return registerOperand(*found, name, result);
+    result.kind = Kind::Variable;
+    result.index = first + found->number;
+    result.bits = offsetIn(&body_.variables[result.index]);
+  } else if (name.front() != '%' || !special(name.substr(1), result)) {
+    const auto symbol = module_.symbols.find(name);
+    if (symbol == module_.symbols.end()) return target(name, result);
+    const auto [listed, isNew] = symbols_.try_emplace(name, sizeOf(body_.symbols));
+    if (isNew) body_.symbols.emplace_back(name);
+    result.kind = Kind::Symbol;
+    result.index = listed->second;
+    result.bits =
+        offsetIn(symbol->second.isFunction ? nullptr : &module_.variables[symbol->second.index]);
   }
-  if (name.front() == '%') {
-    if (auto result = special(name.substr(1))) return std::move(*result);
-  }
-  const auto symbol = module_.symbols.find(name);
-  if (symbol == module_.symbols.end()) return target(name);
-  const auto [listed, isNew] =
-      symbols_.try_emplace(name, static_cast<std::uint32_t>(body_.symbols.size()));
-  if (isNew) body_.symbols.emplace_back(name);
-  return located({.kind = Kind::Symbol, .index = listed->second},
-                 symbol->second.isFunction ? nullptr : &module_.variables[symbol->second.index]);
 }
 
-Operand InstructionParser::registerOperand(Scopes::Found found, std::string_view name) {
+void InstructionParser::registerOperand(Scopes::Found found, std::string_view name,
+                                        Operand& result) {
   const std::uint32_t length = scopes_.declarationOf(found).vectorLength;
-  const auto element = [&](std::uint32_t i) {
-    return Operand{.kind = Kind::Register, .index = scopes_.registerOf(found, name, i)};
-  };
-  const bool whole = length > 1 && scanner_.peek() != '.';
-  Operand result =
-      whole ? Operand{.kind = Kind::Vector} : element(length > 1 ? component(length) : 0);
-  if (whole) {
-    for (std::uint32_t i = 0; i < length; ++i) result.elements.push_back(element(i));
-  } else if (scanner_.peek() == '.') {
+  if (length > 1 && scanner_.peek() != '.') {
+    result.kind = Kind::Vector;
+    for (std::uint32_t i = 0; i < length; ++i) {
+      result.elements.push_back(
+          {.kind = Kind::Register, .index = scopes_.registerOf(found, name, i)});
+    }
+    return;
+  }
+  result.kind = Kind::Register;
+  result.index = scopes_.registerOf(found, name, length > 1 ? component(length) : 0);
+  if (scanner_.peek() == '.') {
     const std::string_view word = scanner_.acceptDotted();
     result.suffix = videoSelector(word);
     if (result.suffix.empty()) scanner_.failAtDotted(word, "a selector of bytes or halves");
   } else {
     result.bits = parseOffset(scanner_);
   }
-  return result;
 }
 
-std::optional<Operand> InstructionParser::special(std::string_view name) {
-  const auto operand = [](std::string_view whole) {
-    return Operand{.kind = Kind::Special, .suffix = whole};
-  };
-  if (vectorSpecial(name, 0).empty()) {
-    const std::string_view scalar = scalarSpecial(name);
-    return scalar.empty() ? std::nullopt : std::optional(operand(scalar));
+bool InstructionParser::special(std::string_view name, Operand& result) {
+  const bool isVector = !vectorSpecial(name, 0).empty();
+  if (isVector && scanner_.peek() != '.') {
+    result.kind = Kind::Vector;
+    for (unsigned i = 0; i < 4; ++i) {
+      result.elements.push_back({.kind = Kind::Special, .suffix = vectorSpecial(name, i)});
+    }
+    return true;
   }
-  if (scanner_.peek() == '.') return operand(vectorSpecial(name, component(4)));
-  Operand vector{.kind = Kind::Vector};
-  for (unsigned i = 0; i < 4; ++i) vector.elements.push_back(operand(vectorSpecial(name, i)));
-  return vector;
+  result.kind = Kind::Special;
+  result.suffix = isVector ? vectorSpecial(name, component(4)) : scalarSpecial(name);
+  return !result.suffix.empty();
 }
 
 std::uint32_t InstructionParser::component(std::uint32_t length) {
@@ -237,14 +257,14 @@ std::uint32_t InstructionParser::component(std::uint32_t length) {
   return static_cast<std::uint32_t>(at % 4);
 }
 
-Operand InstructionParser::located(Operand place, const Variable* variable) {
+std::uint64_t InstructionParser::offsetIn(const Variable* variable) {
+  std::uint64_t offset = 0;
   if (variable && scanner_.accept('[')) {
-    place.bits = parseInteger(scanner_, "a constant index") * bytesOf(variable->type) *
-                 variable->vectorLength;
+    offset = parseInteger(scanner_, "a constant index") * bytesOf(variable->type) *
+             variable->vectorLength;
     scanner_.expect(']');
   }
-  place.bits += parseOffset(scanner_);
-  return place;
+  return offset + parseOffset(scanner_);
 }
 
 }  // namespace ocelot::ptx::syntax

@@ -25,29 +25,28 @@ class InstructionParser {
 
  private:
   void modifiers(Instruction& instruction);
-  void operands(Opcode opcode);
-  void callOperands();
-  Operand operand();
-  Operand branchTarget();
-  Operand target(std::string_view name);
-  Operand list(Operand::Kind kind, char closing);
-  Operand address();
-  Operand simple();
-  Operand constant();
-  Operand named(std::string_view name);
-  Operand registerOperand(Scopes::Found found, std::string_view name);
-  std::optional<Operand> special(std::string_view name);
+  void operands(Opcode opcode, std::vector<Operand>& operands);
+  void callOperands(std::vector<Operand>& operands);
+  // These fill a fresh operand in place, because operands are slow to move.
+  void operand(Operand& result);
+  void branchTarget(Operand& result);
+  void target(std::string_view name, Operand& result);
+  void list(Operand::Kind kind, Operand& result);
+  void vectorOrSimple(Operand& result);
+  void address(Operand& result);
+  void simple(Operand& result);
+  void constant(Operand& result);
+  void named(std::string_view name, Operand& result);
+  void registerOperand(Scopes::Found found, std::string_view name, Operand& result);
+  bool special(std::string_view name, Operand& result);
   std::uint32_t component(std::uint32_t length);
-  Operand located(Operand place, const Variable* variable);
+  std::uint64_t offsetIn(const Variable* variable);
 
   Scanner& scanner_;
   const Index& module_;
   Scopes& scopes_;
   Body& body_;
   NameMap<std::uint32_t> symbols_;
-  // Gathered here first, so that each instruction allocates only what it needs.
-  std::vector<Modifier> modifiers_;
-  std::vector<Operand> operands_;
 };
 
 }  // namespace ocelot::ptx::syntax

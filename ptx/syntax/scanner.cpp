@@ -73,11 +73,12 @@ Scanner::Scanner(std::string_view text, std::string_view name, Bookmark start)
 }
 
 void Scanner::advanceTo(const char* next) {
-  do {
-    while (kBlanks.has(*next)) ++next;
-    position_ = next;
-  } while ((*next == '/' || *next == '#') && skip(next, end_, kSkipped));
+  while (kBlanks.has(*next)) ++next;
+  position_ = next;
+  if (*next == '/' || *next == '#') skipComments();
 }
+
+[[gnu::noinline, gnu::flatten]] void Scanner::skipComments() { skip(position_, end_, *kSkipped); }
 
 std::uint32_t Scanner::line() {
   counted_ = {position_, counted_.line + countLines(counted_.position, position_)};
@@ -128,7 +129,7 @@ std::string_view Scanner::expectName(std::string_view what) {
   return name;
 }
 
-std::optional<Constant> Scanner::acceptLiteral() {
+[[gnu::flatten]] std::optional<Constant> Scanner::acceptLiteral() {
   using enum Constant::Kind;
   const char* const first = position_;
   if (!kDigits.has(*first) && !(*first == '.' && kDigits.has(first[1]))) return std::nullopt;
@@ -180,7 +181,7 @@ std::string_view Scanner::skipBlock() {
     if (*next == '{') ++depth;
     if (*next == '}') --depth;
     const char* const special = next;
-    if (skip(next, end_, kComment | kString)) continue;
+    if (skip(next, end_, kComment | kString | ('"' >> kRestOfLine))) continue;
     if (special[0] == '/' && special[1] == '*') failAt(special, "'}'");
     next = special + 1;
   } while (depth > 0);

@@ -75,6 +75,7 @@ class Scanner {
  private:
   std::string_view rest() const { return {position_, end_}; }
   void advanceTo(const char* next);
+  void skipComments();
   template <typename Token>
   std::string_view acceptToken(const Token& token);
 

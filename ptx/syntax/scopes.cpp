@@ -1,11 +1,13 @@
 #include "ptx/syntax/scopes.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace ocelot::ptx::syntax {
 namespace {
 
 constexpr std::size_t kMostDigits = 10;
+constexpr std::uint64_t kMostNearSlots = 1 << 16;
 
 }  // namespace
 
@@ -36,7 +38,9 @@ bool Scopes::declare(const Declared& declared) {
   std::uint32_t& innermost = mapFor(declared).try_emplace(declared.name, kNone).first->second;
   if (innermost != kNone && innermost >= blocks_.back().firstBinding) return false;
   visible_.push_back(sizeOf(bindings_));
-  bindings_.push_back({declared, std::exchange(innermost, visible_.back())});
+  bindings_.push_back({declared, std::exchange(innermost, visible_.back()), slotCount_});
+  slotCount_ += std::uint64_t{declared.count.value_or(1)} * declared.vectorLength;
+  nearSlots_.resize(std::min(slotCount_, kMostNearSlots), kNone);
   return true;
 }
 
@@ -47,7 +51,7 @@ bool Scopes::define(std::string_view name, Target target) {
   return true;
 }
 
-std::optional<Scopes::Found> Scopes::find(std::string_view name) const {
+[[gnu::flatten]] std::optional<Scopes::Found> Scopes::find(std::string_view name) const {
   std::size_t prefixLength = name.size();
   while (name[prefixLength - 1] >= '0' && name[prefixLength - 1] <= '9') --prefixLength;
   const std::optional<Found> inRange = findInRange(name, prefixLength);
@@ -74,14 +78,19 @@ std::optional<Scopes::Found> Scopes::findInRange(std::string_view name,
 }
 
 std::uint32_t Scopes::registerOf(Found found, std::string_view name, std::uint32_t component) {
-  const std::uint64_t key = (std::uint64_t{found.binding} * 4 + component) << 32 | found.number;
-  const auto [used, isNew] = usedRegisters_.try_emplace(key, sizeOf(registers_));
-  if (isNew) {
-    const Declared& declared = declarationOf(found);
-    Register& added = registers_.emplace_back(Register{std::string(name), declared.type});
-    if (declared.vectorLength > 1) added.name += {'.', "xyzw"[component]};
+  const Binding& binding = bindings_[found.binding];
+  const std::uint32_t length = binding.declared.vectorLength;
+  const std::uint64_t slot = binding.firstSlot + std::uint64_t{found.number} * length + component;
+  std::uint32_t& index =
+      slot < kMostNearSlots ? nearSlots_[slot] : farSlots_.try_emplace(slot, kNone).first->second;
+  if (index == kNone) {
+    index = sizeOf(registers_);
+    Register& added = registers_.emplace_back();
+    added.name = name;
+    added.type = binding.declared.type;
+    if (length > 1) added.name += {'.', "xyzw"[component]};
   }
-  return used->second;
+  return index;
 }
 
 std::uint32_t Scopes::refer(std::string_view name) {

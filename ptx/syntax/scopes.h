@@ -60,6 +60,7 @@ class Scopes {
   struct Binding {
     Declared declared;
     std::uint32_t shadowed;
+    std::uint64_t firstSlot;
   };
   // The definition and the references of one name that are still open.
   struct TargetName {
@@ -87,7 +88,11 @@ class Scopes {
   std::vector<Binding> bindings_;       // All, also those of closed blocks.
   std::vector<std::uint32_t> visible_;  // Those of open blocks.
   NameMap<std::uint32_t> singles_, ranges_;
-  boost::unordered_flat_map<std::uint64_t, std::uint32_t> usedRegisters_;
+  // Each declared register has a slot, for its index once it is used. Vast ranges get theirs
+  // lazily.
+  std::uint64_t slotCount_ = 0;
+  std::vector<std::uint32_t> nearSlots_;
+  boost::unordered_flat_map<std::uint64_t, std::uint32_t> farSlots_;
 
   NameMap<TargetName> targets_;
   std::vector<Definition> definitions_;  // Those of open blocks.
