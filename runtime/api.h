@@ -8,6 +8,7 @@
 #include <driver_types.h>
 
 #include <exception>
+#include <span>
 #include <string_view>
 #include <type_traits>
 
@@ -40,6 +41,13 @@ template <class T>
 T& required(T* pointer) {
   require(pointer != nullptr);
   return *pointer;
+}
+
+// An array argument, which may be null only if it is empty.
+template <class T>
+std::span<T> listOf(T* first, std::size_t count) {
+  require(first != nullptr || count == 0);
+  return {first, count};
 }
 
 // Stores a result that the caller may decline with a null pointer.

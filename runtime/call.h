@@ -22,6 +22,8 @@ struct CallState {
 };
 CallState& thisCall();
 
+inline void forbidInCallback() { require(!thisCall().inCallback, CUDA_ERROR_NOT_PERMITTED); }
+
 namespace detail {
 
 int enter(const char* name, Face face, int (*run)(const void*), const void* body);

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "runtime/call.h"
-#include "runtime/code/registry.h"
+#include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
 #include "runtime/memory/allocations.h"
 #include "runtime/per_thread.h"
@@ -54,7 +54,8 @@ Context& Context::currentEvenIfFailed() {
     setCurrent(primary.context());
     return primary.useFromRuntime();
   }
-  fail(contexts.empty() ? CUDA_ERROR_INVALID_CONTEXT : CUDA_ERROR_CONTEXT_IS_DESTROYED);
+  const bool destroyed = !contexts.empty() && thisCall().face == Face::Driver;
+  fail(destroyed ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_ERROR_INVALID_CONTEXT);
 }
 
 std::vector<std::shared_ptr<Context>>& Context::stack() {
@@ -75,8 +76,11 @@ void Context::activate() {
 
 void Context::deactivate() {
   if (!active()) return;
-  require(!thisCall().inCallback, CUDA_ERROR_NOT_PERMITTED);
-  waitForStreams();
+  if (!waitForStreams()) {
+    fail(CUDA_ERROR_DEVICE_UNAVAILABLE,
+         "the context has a fault, and one of its kernels does not end");
+  }
+  abandonCaptures(*this);
   machine().flushOutput();
   life_ = 0;
   {
@@ -97,7 +101,7 @@ void Context::destroy() {
 }
 
 void Context::requireUsable() const {
-  require(!thisCall().inCallback, CUDA_ERROR_NOT_PERMITTED);
+  forbidInCallback();
   if (error_->get() != CUDA_SUCCESS) hostHasWaited();
 }
 
@@ -134,8 +138,7 @@ std::shared_ptr<const Context::Streams> Context::streams() {
 }
 
 void Context::synchronize() {
-  require(!thisCall().inCallback, CUDA_ERROR_NOT_PERMITTED);
-  if (error_->get() == CUDA_SUCCESS) waitForStreams();
+  waitForStreams();
   hostHasWaited();
 }
 
@@ -150,14 +153,15 @@ void Context::setFlags(unsigned flags) {
 }
 
 // Work that other threads add during the wait is not waited for.
-void Context::waitForStreams() {
-  const auto others = streams();
-  std::vector<Marker> markers{legacyStream_->end()};
-  for (const std::shared_ptr<Stream>& stream : *others) markers.push_back(stream->end());
-  for (const Marker& marker : markers) marker.wait();
-  announceOrder(legacyStream_->party(), hostThread());
-  for (const std::shared_ptr<Stream>& stream : *others)
-    announceOrder(stream->party(), hostThread());
+bool Context::waitForStreams() {
+  forbidInCallback();
+  Streams all = *streams();
+  all.push_back(legacyStream_);
+  std::vector<Marker> markers;
+  for (const std::shared_ptr<Stream>& stream : all) markers.push_back(stream->end());
+  if (!std::ranges::all_of(markers, &Marker::wait)) return false;
+  for (const std::shared_ptr<Stream>& stream : all) announceOrder(stream->party(), hostThread());
+  return true;
 }
 
 PrimaryContext& PrimaryContext::get() {
@@ -186,13 +190,9 @@ void PrimaryContext::reset() {
 }
 
 Context& PrimaryContext::useFromRuntime() {
-  {
-    const std::lock_guard lock(mutex_);
-    if (!std::exchange(runtimeIsUser_, true)) ++users_;
-    if (context_->active()) return *context_;
-    context_->activate();
-  }
-  registry().restoreManagedVariables(*context_);
+  const std::lock_guard lock(mutex_);
+  if (!std::exchange(runtimeIsUser_, true)) ++users_;
+  context_->activate();
   return *context_;
 }
 

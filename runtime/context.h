@@ -55,7 +55,7 @@ class Context final : public Handled<Context, CUcontext, CUDA_ERROR_INVALID_CONT
   std::atomic<CUfunc_cache> cacheConfig = CU_FUNC_CACHE_PREFER_NONE;
 
  private:
-  void waitForStreams();
+  bool waitForStreams();
 
   std::atomic<std::uint64_t> life_ = 0;
   std::atomic<unsigned> flags_ = 0;

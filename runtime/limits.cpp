@@ -12,6 +12,8 @@ namespace ocelot::runtime {
 namespace {
 
 constexpr std::size_t kMostStackBytes = std::size_t{512} << 10;
+constexpr std::size_t kLeastPrintfBytes = std::size_t{512} << 10;
+constexpr std::size_t kLeastHeapBytes = std::size_t{4} << 20;
 constexpr std::size_t kMostFetchBytes = 128;
 
 std::mutex mutex;
@@ -33,6 +35,10 @@ std::size_t granted(CUlimit which, std::size_t value) {
     case CU_LIMIT_STACK_SIZE:
       require(value <= kMostStackBytes);
       return executive::alignUp(value, 16);
+    case CU_LIMIT_PRINTF_FIFO_SIZE:
+      return executive::alignUp(std::max(value, kLeastPrintfBytes), 256);
+    case CU_LIMIT_MALLOC_HEAP_SIZE:
+      return executive::alignUp(std::max(value, kLeastHeapBytes), 65536);
     case CU_LIMIT_MAX_L2_FETCH_GRANULARITY: require(value <= kMostFetchBytes); return value;
     case CU_LIMIT_PERSISTING_L2_CACHE_SIZE:
       require(value <= deviceSize(CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE));

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "runtime/call.h"
+#include "runtime/graphs/condition.h"
 #include "runtime/streams/thread_pool.h"
 #include "support/configuration.h"
 #include "support/diagnostics.h"
@@ -43,6 +44,7 @@ Machine::Machine() {
   const Configuration& settings = configuration();
   trace::installGenerators(settings, memory, hooks);
   device = executive::makeEmulatedDevice(memory, hooks, {settings.workers, settings.seed});
+  device->defineExternal("cudaGraphSetConditional", setConditionFromDevice);
   launchesBlock = !settings.asynchronousLaunch || blockingIsRequested();
 }
 

@@ -113,8 +113,7 @@ void Function::setAttribute(CUfunction_attribute which, int value) {
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
-      require(!kernel_.requiredCluster, CUDA_ERROR_NOT_PERMITTED);
-      require(value >= 0);
+      require(!kernel_.requiredCluster && value >= 0);
       cluster_[which - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH] = value;
       break;
     case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED: largeClusters_ = value != 0; break;

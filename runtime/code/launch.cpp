@@ -7,7 +7,7 @@
 
 #include "runtime/code/function.h"
 #include "runtime/code/occupancy.h"
-#include "runtime/machine.h"
+#include "runtime/context.h"
 #include "runtime/properties.h"
 #include "runtime/streams/event.h"
 
@@ -107,27 +107,6 @@ void checkCooperation(const Launch& launch, Function& function) {
                      launch.grid.volume(), most));
 }
 
-// Those that are not named here are hints about speed, or are handled after the launch.
-void applyAttribute(Launch& launch, const CUlaunchAttribute& attribute) {
-  const CUlaunchAttributeValue& value = attribute.value;
-  switch (attribute.id) {
-    case CU_LAUNCH_ATTRIBUTE_COOPERATIVE: launch.cooperative = value.cooperative != 0; break;
-    case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
-      launch.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
-      if (launch.cluster == Dim3{0, 0, 0}) launch.cluster.reset();
-      break;
-    case CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
-      if (value.deviceUpdatableKernelNode.deviceUpdatable != 0) {
-        failUnsupported("a kernel node that the device can update");
-      }
-      break;
-    default:
-      if (static_cast<unsigned>(attribute.id) < CU_LAUNCH_ATTRIBUTE_MAX) break;
-      refuse(launch, CUDA_ERROR_INVALID_VALUE,
-             fmt::format("{} is not a launch attribute", static_cast<int>(attribute.id)));
-  }
-}
-
 void copyPackedArguments(Launch& launch, void** extra) {
   const void* buffer = nullptr;
   const std::size_t* size = nullptr;
@@ -144,7 +123,12 @@ void copyPackedArguments(Launch& launch, void** extra) {
   if (buffer == nullptr || size == nullptr) {
     refuse(launch, CUDA_ERROR_INVALID_VALUE, "`extra` must give a buffer and its size");
   }
-  std::memcpy(launch.parameters.data(), buffer, std::min(*size, launch.parameters.size()));
+  if (*size > launch.parameters.size()) {
+    refuse(launch, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES,
+           fmt::format("`extra` gives {} bytes for {} bytes of parameters", *size,
+                       launch.parameters.size()));
+  }
+  std::memcpy(launch.parameters.data(), buffer, *size);
 }
 
 void copyArguments(Launch& launch, const LaunchRequest& request) {
@@ -183,6 +167,33 @@ void recordEvents(std::span<const CUlaunchAttribute> attributes, Stream& stream)
 
 }  // namespace
 
+// Those that are not named here are hints about speed, or are handled after the launch.
+void applyAttribute(Launch& launch, const CUlaunchAttribute& attribute) {
+  const CUlaunchAttributeValue& value = attribute.value;
+  switch (attribute.id) {
+    case CU_LAUNCH_ATTRIBUTE_COOPERATIVE: launch.cooperative = value.cooperative != 0; break;
+    case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
+      launch.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+      if (launch.cluster == Dim3{0, 0, 0}) launch.cluster.reset();
+      break;
+    case CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE:
+      if (value.deviceUpdatableKernelNode.deviceUpdatable != 0) {
+        failUnsupported("a kernel node that the device can update");
+      }
+      break;
+    default:
+      if (static_cast<unsigned>(attribute.id) < CU_LAUNCH_ATTRIBUTE_MAX) break;
+      refuse(launch, CUDA_ERROR_INVALID_VALUE,
+             fmt::format("{} is not a launch attribute", static_cast<int>(attribute.id)));
+  }
+}
+
+void revalidate(KernelLaunch& kernel) {
+  checkThreads(kernel.launch, *kernel.function);
+  settleCluster(kernel.launch, *kernel.function);
+  if (kernel.launch.cooperative) checkCooperation(kernel.launch, *kernel.function);
+}
+
 KernelLaunch makeLaunch(const LaunchRequest& request) {
   KernelLaunch made{functionOf(request.function), {}, request.function};
   Function& function = *made.function;
@@ -194,20 +205,22 @@ KernelLaunch makeLaunch(const LaunchRequest& request) {
   launch.block = request.block;
   launch.cooperative = request.cooperative;
   for (const CUlaunchAttribute& attribute : request.attributes) applyAttribute(launch, attribute);
-  checkThreads(launch, function);
   checkSharedMemory(launch, function, request.dynamicSharedBytes);
   launch.dynamicSharedBytes = static_cast<std::uint32_t>(request.dynamicSharedBytes);
-  settleCluster(launch, function);
-  if (launch.cooperative) checkCooperation(launch, function);
+  revalidate(made);
   copyArguments(launch, request);
   return made;
 }
 
 void launchKernel(const LaunchRequest& request, CUstream handle) {
   const std::shared_ptr<Stream> stream = Stream::of(handle);
-  stream->submit(makeLaunch(request));
+  KernelLaunch kernel = makeLaunch(request);
+  if (&stream->context() != &Context::current()) {
+    refuse(kernel.launch, CUDA_ERROR_INVALID_HANDLE, "the stream belongs to another context");
+  }
+  stream->submit(std::move(kernel));
   recordEvents(request.attributes, *stream);
-  if (machine().launchesBlock) stream->synchronize();
+  stream->blockIfConfigured();
 }
 
 }  // namespace ocelot::runtime

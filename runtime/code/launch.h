@@ -21,6 +21,10 @@ struct LaunchRequest {
 // Copies the arguments. A refusal comes with a line that gives the reason.
 KernelLaunch makeLaunch(const LaunchRequest& request);
 
+// For the launch in a graph's node, which can be changed.
+void applyAttribute(executive::Launch& launch, const CUlaunchAttribute& attribute);
+void revalidate(KernelLaunch& kernel);
+
 void launchKernel(const LaunchRequest& request, CUstream stream);
 
 }  // namespace ocelot::runtime

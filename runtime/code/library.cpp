@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "runtime/context.h"
 
 namespace ocelot::runtime {
@@ -23,16 +25,19 @@ std::shared_ptr<Module> Library::moduleIn(Context& context, std::string_view nee
 
   std::shared_ptr<Module> module = Module::makePublished(&context, readTexts(neededFor));
   modules_[context.life()] = module;
-  everLoaded_ = true;
-  if (managedBy_.expired()) {
-    managedBy_ = module;
-    for (const auto& [hostPointer, name] : managedVariables_) {
-      if (const auto variable = module->findVariable(name)) {
-        *hostPointer = pointerTo(variable->address);
-      }
-    }
-  }
+  const bool homeless = !managedBy_ || !Module::find(managedBy_->handle());
+  if (homeless && !managedVariables_.empty()) moveManagedVariables(module);
   return module;
+}
+
+void Library::moveManagedVariables(std::shared_ptr<Module> to) {
+  for (const auto& [hostPointer, name] : managedVariables_) {
+    const std::optional<Module::Variable> variable = to->findVariable(name);
+    if (!variable) continue;
+    if (managedBy_) std::memcpy(pointerTo(variable->address), *hostPointer, variable->size);
+    *hostPointer = pointerTo(variable->address);
+  }
+  managedBy_ = std::move(to);
 }
 
 std::vector<ptx::PtxText> Library::readTexts(std::string_view neededFor) const {
@@ -48,11 +53,6 @@ std::vector<ptx::PtxText> Library::readTexts(std::string_view neededFor) const {
 void Library::addManagedVariable(void** hostPointer, std::string name) {
   const std::lock_guard lock(mutex_);
   managedVariables_.push_back({hostPointer, std::move(name)});
-}
-
-bool Library::managedVariablesWereUsed() {
-  const std::lock_guard lock(mutex_);
-  return everLoaded_ && !managedVariables_.empty();
 }
 
 // Work that is still queued keeps its code and variables alive.

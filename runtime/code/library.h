@@ -30,9 +30,8 @@ class Library final : public Handled<Library, CUlibrary> {
   // `neededFor` names the kernel or variable, for the message if it cannot be loaded.
   std::shared_ptr<Module> moduleIn(Context& context, std::string_view neededFor);
 
-  // The host reaches a __managed__ variable through a pointer, which is set at each load.
+  // The host reaches a __managed__ variable through a pointer, which is set when it is loaded.
   void addManagedVariable(void** hostPointer, std::string name);
-  bool managedVariablesWereUsed();
 
   void unload();
 
@@ -43,6 +42,7 @@ class Library final : public Handled<Library, CUlibrary> {
   };
 
   std::vector<ptx::PtxText> readTexts(std::string_view neededFor) const;
+  void moveManagedVariables(std::shared_ptr<Module> to);
 
   const Source source_;
   const std::vector<std::string> kernelNames_;
@@ -51,8 +51,7 @@ class Library final : public Handled<Library, CUlibrary> {
   std::map<std::uint64_t, std::weak_ptr<Module>> modules_;  // By Context::life.
   std::map<std::string, std::shared_ptr<LibraryKernel>> kernels_;
   std::vector<ManagedVariable> managedVariables_;
-  std::weak_ptr<Module> managedBy_;
-  bool everLoaded_ = false;
+  std::shared_ptr<Module> managedBy_;  // Outlives its context, as the variables do.
 };
 
 // Thread-safe.
@@ -64,6 +63,8 @@ class LibraryKernel final : public Handled<LibraryKernel, CUkernel> {
   const std::string& name() const { return name_; }
   std::shared_ptr<Library> library() const;
   std::shared_ptr<Function> functionIn(Context& context);
+
+  std::atomic<const void*> hostFunction = nullptr;  // If nvcc registered one.
 
  private:
   const std::weak_ptr<Library> library_;

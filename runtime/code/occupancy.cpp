@@ -11,10 +11,6 @@ using executive::alignUp;
 
 constexpr std::uint64_t kSharedGranule = 128;
 
-std::uint64_t fixedSharedBytes(Function& function) {
-  return executive::kReservedSharedBytes + function.prepare().staticSharedBytes;
-}
-
 }  // namespace
 
 std::uint32_t residentBlocksPerMultiprocessor(Function& function, std::uint64_t threads,
@@ -22,8 +18,9 @@ std::uint32_t residentBlocksPerMultiprocessor(Function& function, std::uint64_t 
   require(threads > 0);
   if (threads > function.maxThreads()) return 0;
   if (dynamicSharedBytes > function.maxDynamicSharedBytes()) return 0;
-  const std::uint64_t shared =
-      alignUp(fixedSharedBytes(function) + dynamicSharedBytes, kSharedGranule);
+  const std::uint64_t shared = alignUp(
+      executive::kReservedSharedBytes + function.prepare().staticSharedBytes + dynamicSharedBytes,
+      kSharedGranule);
   return std::min(
       {deviceSize(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
        deviceSize(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / alignUp(threads, kWarpSize),
@@ -41,7 +38,8 @@ std::uint64_t availableSharedBytes(Function& function, std::uint32_t blocks,
   require(blocks > 0 && blocks <= residentBlocksPerMultiprocessor(function, threads, 0));
   const std::uint64_t share = deviceSize(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) /
                               blocks / kSharedGranule * kSharedGranule;
-  return std::min<std::uint64_t>(share - fixedSharedBytes(function),
+  // The driver's answer leaves out the reserved bytes.
+  return std::min<std::uint64_t>(share - function.prepare().staticSharedBytes,
                                  function.maxDynamicSharedBytes());
 }
 

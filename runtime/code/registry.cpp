@@ -49,7 +49,10 @@ std::shared_ptr<LibraryKernel> Registry::findKernel(const void* hostFunction) {
   const auto found = kernels_.find(hostFunction);
   if (found == kernels_.end()) return nullptr;
   Symbol& symbol = found->second;
-  if (!symbol.kernel) symbol.kernel = symbol.binary->library->kernel(symbol.name);
+  if (!symbol.kernel) {
+    symbol.kernel = symbol.binary->library->kernel(symbol.name);
+    symbol.kernel->hostFunction = hostFunction;
+  }
   return symbol.kernel;
 }
 
@@ -71,15 +74,6 @@ Module::Variable Registry::variable(Context& context, const void* hostVariable) 
   const auto variable = library->moduleIn(context, name)->findVariable(name);
   require(variable.has_value(), cudaErrorInvalidSymbol);
   return *variable;
-}
-
-void Registry::restoreManagedVariables(Context& context) {
-  const std::lock_guard lock(mutex_);
-  for (const Binary& binary : binaries_) {
-    if (binary.library->managedVariablesWereUsed()) {
-      binary.library->moduleIn(context, "a __managed__ variable");
-    }
-  }
 }
 
 }  // namespace ocelot::runtime

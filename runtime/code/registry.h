@@ -32,9 +32,6 @@ class Registry {
   // Fails if the address is not a variable's.
   Module::Variable variable(Context& context, const void* hostVariable);
 
-  // After a reset: the host asks only once for the addresses of __managed__ variables.
-  void restoreManagedVariables(Context& context);
-
  private:
   struct Symbol {
     Binary* binary;

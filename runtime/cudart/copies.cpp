@@ -35,8 +35,8 @@ void* partOfSymbol(const void* symbol, size_t bytes, size_t offset, Place claime
 Copy planarCopy(void* destination, size_t destinationPitch, const void* source, size_t sourcePitch,
                 size_t width, size_t height, cudaMemcpyKind kind) {
   Copy copy = copyOf(destination, source, width, kind);
-  require(height <= 1 || width <= std::min(destinationPitch, sourcePitch),
-          cudaErrorInvalidPitchValue);
+  require(height == 0 || width <= std::min(destinationPitch, sourcePitch),
+          height == 1 ? cudaErrorInvalidValue : cudaErrorInvalidPitchValue);
   copy.destination.pitch = destinationPitch;
   copy.source.pitch = sourcePitch;
   copy.extent.height = height;

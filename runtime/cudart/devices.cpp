@@ -64,7 +64,10 @@ OCELOT_API cudaError_t cudaGetDriverEntryPoint(const char* name, void** entry,
 }
 
 OCELOT_API cudaError_t cudaGetDevice(int* device) {
-  return runtimeCall(__func__, [&] { required(device) = 0; });
+  return runtimeCall(__func__, [&] {
+    forbidInCallback();
+    required(device) = 0;
+  });
 }
 
 OCELOT_API cudaError_t cudaSetDevice(int device) {

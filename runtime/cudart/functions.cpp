@@ -10,8 +10,7 @@ using namespace ocelot::runtime;
 namespace {
 
 std::span<const CUlaunchAttribute> attributesOf(const cudaLaunchConfig_t& config) {
-  require(config.numAttrs == 0 || config.attrs != nullptr);
-  return {asTwin<const CUlaunchAttribute*>(config.attrs), config.numAttrs};
+  return listOf(asTwin<const CUlaunchAttribute*>(config.attrs), config.numAttrs);
 }
 
 CUlaunchConfig driverFormOf(const cudaLaunchConfig_t& c) {

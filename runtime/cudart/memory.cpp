@@ -65,7 +65,6 @@ OCELOT_API cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
 OCELOT_API cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes,
                                                 const void* pointer) {
   return runtimeCall(__func__, [&] {
-    Context::current();
     void* const same = const_cast<void*>(pointer);
     const std::optional<Block> block = allocations().find(addressOf(pointer));
     if (!block) {

@@ -1,5 +1,6 @@
 #include "runtime/call.h"
 #include "runtime/context.h"
+#include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
 
 using namespace ocelot::runtime;
@@ -127,7 +128,11 @@ OCELOT_API CUresult cuCtxGetDevice(CUdevice* device) {
 }
 
 OCELOT_API CUresult cuCtxSynchronize_v2(CUcontext handle) {
-  return driverCall(__func__, [&] { givenOrCurrent(handle)->synchronize(); });
+  return driverCall(__func__, [&] {
+    const std::shared_ptr<Context> context = givenOrCurrent(handle);
+    forbidIfCapturing(*context);
+    context->synchronize();
+  });
 }
 
 OCELOT_API CUresult cuCtxSynchronize() {

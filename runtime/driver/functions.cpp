@@ -38,8 +38,7 @@ void requireOccupancyFlags(unsigned flags) {
 }
 
 std::span<const CUlaunchAttribute> attributesOf(const CUlaunchConfig& config) {
-  require(config.numAttrs == 0 || config.attrs != nullptr);
-  return {config.attrs, config.numAttrs};
+  return listOf(config.attrs, config.numAttrs);
 }
 
 Dim3 blockOf(const CUlaunchConfig& c) { return {c.blockDimX, c.blockDimY, c.blockDimZ}; }
@@ -53,9 +52,9 @@ std::uint64_t clusterBlocks(const Function& function, const CUlaunchConfig& conf
             CUDA_ERROR_INVALID_CLUSTER_SIZE);
     cluster = {given.x, given.y, given.z};
   }
-  require(cluster && cluster->volume() > 0 && cluster->volume() <= function.maxClusterBlocks(),
-          CUDA_ERROR_INVALID_CLUSTER_SIZE);
-  return cluster->volume();
+  const std::uint64_t blocks = cluster.value_or(Dim3{}).volume();
+  require(blocks > 0 && blocks <= function.maxClusterBlocks(), CUDA_ERROR_INVALID_CLUSTER_SIZE);
+  return blocks;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "runtime/call.h"
 #include "runtime/context.h"
+#include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
 #include "runtime/memory/advice.h"
 #include "runtime/memory/allocations.h"
@@ -105,7 +106,7 @@ OCELOT_API CUresult cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advise 
 OCELOT_API CUresult cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes, CUmemLocation location,
                                           unsigned flags, CUstream stream) {
   return driverCall(__func__, [&] {
-    Stream::of(stream);
+    forbidIfCapturing(*Stream::of(stream));
     require(flags == 0);
     managedBlock(address, bytes);
     managedAdvice().change(address, bytes,

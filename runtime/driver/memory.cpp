@@ -4,8 +4,10 @@
 
 #include "runtime/call.h"
 #include "runtime/context.h"
+#include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
 #include "runtime/memory/allocations.h"
+#include "runtime/memory/pool.h"
 
 using namespace ocelot::runtime;
 using ocelot::Address;
@@ -21,6 +23,7 @@ void allocate(CUdeviceptr* address, size_t bytes, AllocationKind kind) {
 
 void freeUnlessNull(Address address, std::initializer_list<AllocationKind> kinds) {
   Context::current();
+  forbidDuringCapture();
   if (address != 0) allocations().free(address, kinds);
 }
 
@@ -59,7 +62,8 @@ void storeAttribute(void* to, CUpointer_attribute which, const Block& block, Add
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
       return store(to, known ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE
                              : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE);
-    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: return store(to, CUmemoryPool{});
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+      return store(to, block.pool ? block.pool->handle() : nullptr);
     case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES: return store(to, CU_MEM_HANDLE_TYPE_NONE);
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
@@ -150,7 +154,7 @@ OCELOT_API CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr* address, void* poi
   return driverCall(__func__, [&] {
     Context::current();
     const Block block = blockAt(addressOf(pointer));
-    require(flags == 0 && (block.isHostMemory() || block.kind == AllocationKind::Managed));
+    require(flags == 0 && block.isHostMemory());
     required(address) = addressOf(pointer);
   });
 }

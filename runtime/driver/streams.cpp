@@ -1,6 +1,8 @@
 // Streams and events.
 #include "runtime/call.h"
 #include "runtime/context.h"
+#include "runtime/graphs/capture.h"
+#include "runtime/graphs/graph.h"
 #include "runtime/streams/event.h"
 #include "runtime/streams/word_operations.h"
 
@@ -156,14 +158,18 @@ OCELOT_API CUresult cuEventCreate(CUevent* event, unsigned flags) {
 }
 
 OCELOT_API CUresult cuEventDestroy_v2(CUevent event) {
-  return driverCall(__func__, [&] { Event::of(event)->retire(); });
+  return driverCall(__func__, [&] {
+    const std::shared_ptr<Event> found = Event::of(event);
+    found->context().requireUsable();
+    found->retire();
+  });
 }
 
 OCELOT_API CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags) {
   return driverCall(__func__, [&] {
     require((flags & ~CU_EVENT_RECORD_EXTERNAL) == 0);
-    require(flags == 0, CUDA_ERROR_ILLEGAL_STATE);
-    Event::of(event)->record(*Stream::of(stream));
+    if (flags == 0) return Event::of(event)->record(*Stream::of(stream));
+    captureNode(*Stream::of(stream), EventRecordNode{Event::of(event)});
   });
 }
 
@@ -174,8 +180,8 @@ OCELOT_API CUresult cuEventRecord(CUevent event, CUstream stream) {
 OCELOT_API CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   return driverCall(__func__, [&] {
     require((flags & ~CU_EVENT_WAIT_EXTERNAL) == 0);
-    require(flags == 0, CUDA_ERROR_ILLEGAL_STATE);
-    Event::of(event)->holdBack(*Stream::of(stream));
+    if (flags == 0) return Event::of(event)->holdBack(*Stream::of(stream));
+    captureNode(*Stream::of(stream), EventWaitNode{Event::of(event)});
   });
 }
 

@@ -5,8 +5,11 @@
 
 #include "runtime/call.h"
 #include "runtime/context.h"
+#include "runtime/graphs/capture.h"
+#include "runtime/graphs/graph_memory.h"
 #include "runtime/machine.h"
 #include "runtime/memory/advice.h"
+#include "runtime/memory/pool.h"
 #include "runtime/properties.h"
 
 namespace ocelot::runtime {
@@ -26,11 +29,18 @@ Allocations& allocations() {
 
 Address Allocations::allocate(Context& context, std::uint64_t size, AllocationKind kind,
                               unsigned flags) {
-  const std::optional<Address> address =
-      machine().memory.allocate({.size = size, .kind = kind, .stack = machine().hostStack()});
-  require(address.has_value(), CUDA_ERROR_OUT_OF_MEMORY);
-  insert({*address, size, kind, context.handle(), flags});
-  return *address;
+  return place({0, size, kind, context.handle(), flags});
+}
+
+Address Allocations::allocateFrom(const std::shared_ptr<MemoryPool>& pool, Context& context,
+                                  std::uint64_t size) {
+  pool->lend(size);
+  try {
+    return place({.size = size, .kind = pool->kind(), .context = context.handle(), .pool = pool});
+  } catch (const ApiError&) {
+    pool->takeBack(size);
+    throw;
+  }
 }
 
 void Allocations::registerHost(Context& context, Address address, std::uint64_t size,
@@ -45,12 +55,26 @@ void Allocations::registerHost(Context& context, Address address, std::uint64_t 
 
 void Allocations::free(Address address, std::initializer_list<AllocationKind> kinds) {
   Context::current().synchronize();
-  const std::optional<Block> block = extract(address, kinds);
-  if (!block) {
-    raise(Events::Allocations, &Generator::invalidFree, {thisCall().name, address});
-    fail(CUDA_ERROR_INVALID_VALUE);
+  if (std::ranges::count(kinds, AllocationKind::Device) != 0 && GraphMemory::free(address)) return;
+  release(extract(address, kinds), machine().hostStack());
+}
+
+void Allocations::freeInOrder(Address address, Stream& stream) {
+  forbidIfCapturing(stream);
+  if (const std::shared_ptr<GraphMemory> memory = GraphMemory::free(address)) {
+    stream.submitBrief([memory](StickyError&) {});
+    return;
   }
-  release(*block, machine().hostStack());
+  const std::optional<Block> found = find(address);
+  const bool pooled = found && found->pool;
+  require(pooled || !found || found->kind != AllocationKind::Managed, CUDA_ERROR_NOT_SUPPORTED);
+  const Marker done =
+      stream.submitBrief([block = extract(address, {pooled ? found->kind : AllocationKind::Device}),
+                          stack = machine().hostStack()](StickyError&) { release(block, stack); });
+  const std::lock_guard lock(mutex_);
+  std::erase_if(pendingFrees_,
+                [&](const Marker& m) { return m.queue == done.queue || m.reached(); });
+  pendingFrees_.push_back(done);
 }
 
 void Allocations::freeAllOf(const Context& context) {
@@ -64,7 +88,10 @@ void Allocations::freeAllOf(const Context& context) {
     });
   }
   const HostStack stack = machine().hostStack();
-  for (const Block& block : owned) release(block, stack);
+  for (const Block& block : owned) {
+    if (block.pool) block.pool->takeBack(block.size);
+    release(block, stack);
+  }
 }
 
 std::optional<Block> Allocations::find(Address address) {
@@ -97,14 +124,35 @@ void Allocations::insert(Block block) {
   blocks_.emplace(block.address, std::move(block));
 }
 
-std::optional<Block> Allocations::extract(Address address,
-                                          std::initializer_list<AllocationKind> kinds) {
-  const std::lock_guard lock(mutex_);
+// A GPU would reuse what streams are about to free. Here the host waits for it, if it must.
+Address Allocations::place(Block block) {
+  forbidDuringCapture();
+  const executive::AllocationRequest request{block.size, block.kind, {}, machine().hostStack()};
+  std::optional<Address> address = machine().memory.allocate(request);
+  if (!address) {
+    std::unique_lock lock(mutex_);
+    const std::vector<Marker> pending = pendingFrees_;
+    lock.unlock();
+    for (const Marker& marker : pending) marker.wait();
+    address = machine().memory.allocate(request);
+  }
+  require(address.has_value(), CUDA_ERROR_OUT_OF_MEMORY);
+  block.address = *address;
+  insert(std::move(block));
+  return *address;
+}
+
+Block Allocations::extract(Address address, std::initializer_list<AllocationKind> kinds) {
+  std::unique_lock lock(mutex_);
   const auto found = blocks_.find(address);
   if (found == blocks_.end() || std::ranges::count(kinds, found->second.kind) == 0) {
-    return std::nullopt;
+    lock.unlock();
+    raise(Events::Allocations, &Generator::invalidFree, {thisCall().name, address});
+    fail(CUDA_ERROR_INVALID_VALUE);
   }
-  return std::move(blocks_.extract(found).mapped());
+  Block block = std::move(blocks_.extract(found).mapped());
+  if (block.pool) block.pool->takeBack(block.size);
+  return block;
 }
 
 std::uint64_t pitchFor(std::uint64_t widthBytes) {

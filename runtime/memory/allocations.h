@@ -6,12 +6,15 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <vector>
 
-#include "runtime/api.h"
+#include "runtime/streams/work_queue.h"
 
 namespace ocelot::runtime {
 
 class Context;
+class MemoryPool;
+class Stream;
 
 // What the API knows of an allocation.
 struct Block {
@@ -22,6 +25,7 @@ struct Block {
   unsigned flags = 0;  // As given for pinned and registered memory.
   std::uint64_t id = 0;
   bool syncMemops = false;
+  std::shared_ptr<MemoryPool> pool;
 
   bool isHostMemory() const {
     return kind == AllocationKind::Pinned || kind == AllocationKind::Registered;
@@ -35,11 +39,15 @@ struct Block {
 class Allocations {
  public:
   Address allocate(Context& context, std::uint64_t size, AllocationKind kind, unsigned flags = 0);
+  // The memory is there at once; only its release follows the order of a stream.
+  Address allocateFrom(const std::shared_ptr<MemoryPool>& pool, Context& context,
+                       std::uint64_t size);
   void registerHost(Context& context, Address address, std::uint64_t size, unsigned flags);
 
   // Waits for the context's work first, as a GPU does. Refused unless a block of one of these
   // kinds starts at the address.
   void free(Address address, std::initializer_list<AllocationKind> kinds);
+  void freeInOrder(Address address, Stream& stream);
   void freeAllOf(const Context& context);
 
   // The block that contains the address. It may also be a variable or part of the device heap.
@@ -47,12 +55,14 @@ class Allocations {
   void setSyncMemops(Address address, bool value);
 
  private:
+  Address place(Block block);
   void insert(Block block);
-  std::optional<Block> extract(Address address, std::initializer_list<AllocationKind> kinds);
+  Block extract(Address address, std::initializer_list<AllocationKind> kinds);
 
   std::mutex mutex_;
   std::map<Address, Block> blocks_;
   std::uint64_t lastId_ = 0;
+  std::vector<Marker> pendingFrees_;
 };
 
 Allocations& allocations();

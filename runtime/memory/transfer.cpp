@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/call.h"
+#include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
 #include "runtime/memory/array_region.h"
 #include "runtime/streams/stream.h"
@@ -12,7 +13,7 @@ namespace ocelot::runtime {
 namespace {
 
 // An asynchronous copy from pageable memory of up to this size does not wait for its stream.
-constexpr std::uint64_t kMostStagedBytes = std::uint64_t{64} << 10;
+constexpr std::uint64_t kMostStagedBytes = std::uint64_t{1} << 20;
 constexpr Address kLowestHostAddress = 4096;
 
 enum class Residence : std::uint8_t { Pageable, Pinned, Managed, Device };
@@ -119,7 +120,9 @@ void transfer(Copy copy, CUstream handle, CallForm form) {
   if (copy.extent.empty()) return;
   const auto [to, from] = check(copy, stream->id());
   bool waits = to != Residence::Device || from != Residence::Device;
-  if (form == CallForm::Async) {
+  if (form == CallForm::Async && isCapturing(*stream)) {
+    waits = false;
+  } else if (form == CallForm::Async) {
     waits = to == Residence::Pageable || (onHost(to) && onHost(from));
     if (!waits && from == Residence::Pageable) {
       waits = copy.extent.width * copy.extent.height * copy.extent.depth > kMostStagedBytes;

@@ -17,7 +17,7 @@ void validate(const Fill& fill);
 
 inline Copy linearCopy(Address destination, Place destinationPlace, Address source,
                        Place sourcePlace, std::uint64_t bytes) {
-  return {{destination, destinationPlace, bytes}, {source, sourcePlace, bytes}, {bytes}};
+  return {{destination, destinationPlace}, {source, sourcePlace}, {bytes}};
 }
 
 // `width` counts elements.

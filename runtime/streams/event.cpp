@@ -1,6 +1,8 @@
 #include "runtime/streams/event.h"
 
+#include "runtime/call.h"
 #include "runtime/context.h"
+#include "runtime/graphs/capture.h"
 
 namespace ocelot::runtime {
 
@@ -11,41 +13,49 @@ Event::Event(std::shared_ptr<Context> context, unsigned flags)
   require((flags & ~kKnown) == 0 && !(timed_ && (flags & CU_EVENT_INTERPROCESS) != 0));
 }
 
-std::shared_ptr<Event> Event::of(CUevent handle) {
-  std::shared_ptr<Event> event = Handled::of(handle);
-  event->context_->requireUsable();
-  return event;
-}
-
 void Event::record(Stream& stream) {
   require(&stream.context() == context_.get(), CUDA_ERROR_INVALID_HANDLE);
-  Record record{{}, timed_ ? std::make_shared<Time>() : nullptr};
-  record.marker = stream.submitBrief([time = record.time](StickyError&) {
-    if (time) *time = std::chrono::steady_clock::now();
-  });
-  announceOrder(stream.party(), party());
+  Record record{.captured = capturePoint(stream)};
+  if (!record.captured) {
+    if (timed_) record.time = std::make_shared<Time>();
+    record.marker = stream.submitBrief([time = record.time](StickyError&) {
+      if (time) *time = std::chrono::steady_clock::now();
+    });
+    announceOrder(stream.party(), party());
+  }
   const std::lock_guard lock(mutex_);
   last_ = std::move(record);
 }
 
 void Event::holdBack(Stream& stream) {
-  stream.waitFor(lastRecord().marker);
-  announceOrder(party(), stream.party());
+  const Record record = lastRecord();
+  if (record.captured) {
+    joinCapture(stream, *record.captured);
+  } else if (record.marker.queue) {
+    forbidIfCapturing(stream, CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+    stream.waitFor(record.marker);
+    announceOrder(party(), stream.party());
+  }
 }
 
 bool Event::done() {
-  if (!lastRecord().marker.reached()) return false;
+  const Record record = recordForHost();
+  forbidDuringCapture();
+  if (!record.marker.reached()) return false;
   hostHasSeen();
   return true;
 }
 
 void Event::synchronize() {
-  lastRecord().marker.wait();
+  forbidInCallback();
+  const Record record = recordForHost();
+  forbidDuringCapture();
+  record.marker.wait();
   hostHasSeen();
 }
 
 float Event::millisecondsSince(Event& start) {
-  const Record first = start.lastRecord(), second = lastRecord();
+  const Record first = start.recordForHost(), second = recordForHost();
   require(first.time && second.time, CUDA_ERROR_INVALID_HANDLE);
   require(first.marker.reached() && second.marker.reached(), CUDA_ERROR_NOT_READY);
   return std::chrono::duration<float, std::milli>(*second.time - *first.time).count();
@@ -54,6 +64,13 @@ float Event::millisecondsSince(Event& start) {
 Event::Record Event::lastRecord() {
   const std::lock_guard lock(mutex_);
   return last_;
+}
+
+Event::Record Event::recordForHost() {
+  if (context_->error()->get() != CUDA_SUCCESS) context_->hostHasWaited();
+  Record record = lastRecord();
+  if (record.captured) refuseCapturedEvent(*record.captured);
+  return record;
 }
 
 void Event::hostHasSeen() {

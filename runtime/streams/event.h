@@ -9,13 +9,14 @@
 
 namespace ocelot::runtime {
 
+struct CapturePoint;
+
 // Stands for the work that a stream held when the event was last recorded. Thread-safe.
 class Event final : public Handled<Event, CUevent> {
  public:
   Event(std::shared_ptr<Context> context, unsigned flags);
 
-  // Fails if the context has a sticky error.
-  static std::shared_ptr<Event> of(CUevent handle);
+  Context& context() const { return *context_; }
 
   void record(Stream& stream);
   // Later work of the stream waits for the present record, however often it is recorded again.
@@ -29,11 +30,13 @@ class Event final : public Handled<Event, CUevent> {
   using Time = std::chrono::steady_clock::time_point;
   struct Record {
     Marker marker;
-    std::shared_ptr<Time> time;  // Written before the marker is reached.
+    std::shared_ptr<Time> time;                    // Written before the marker is reached.
+    std::shared_ptr<const CapturePoint> captured;  // Instead of the others.
   };
 
   Party party() const { return {Party::Kind::Event, id()}; }
   Record lastRecord();
+  Record recordForHost();
   void hostHasSeen();
 
   const std::shared_ptr<Context> context_;

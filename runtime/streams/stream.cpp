@@ -6,6 +6,7 @@
 
 #include "runtime/call.h"
 #include "runtime/context.h"
+#include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
 
 namespace ocelot::runtime {
@@ -52,6 +53,7 @@ std::shared_ptr<Stream> Stream::of(CUstream handle) {
 }
 
 void Stream::submit(Operation operation) {
+  if (captureOperation(*this, operation)) return;
   takeTurn();
   queue_->push(std::move(operation));
 }
@@ -72,6 +74,8 @@ void Stream::waitFor(const Marker& marker) {
 }
 
 bool Stream::idle() {
+  forbidIfCapturing(*this);
+  forbidDuringCapture();
   if (kind_ == Kind::Legacy) takeTurn();
   const std::uint64_t position = queue_->end();
   if (!queue_->reached(position)) return false;
@@ -80,8 +84,14 @@ bool Stream::idle() {
 }
 
 void Stream::synchronize() {
+  forbidIfCapturing(*this);
+  forbidDuringCapture();
   if (kind_ == Kind::Legacy) takeTurn();
   hostWaitsFor(queue_->end());
+}
+
+void Stream::blockIfConfigured() {
+  if (machine().launchesBlock && !isCapturing(*this)) hostWaitsFor(queue_->end());
 }
 
 CUlaunchAttributeValue Stream::attribute(CUlaunchAttributeID which) {
@@ -106,11 +116,13 @@ void Stream::copyAttributes(Stream& from) {
 }
 
 void Stream::destroy() {
+  abandonCapture(*this);
   destroyed_ = true;
   retire();
 }
 
 void Stream::takeTurn() {
+  forbidIfCapturing(*this);
   announceOrder(hostThread(), party());
   if (kind_ == Kind::NonBlocking) return;
   const std::lock_guard lock(turnMutex_);

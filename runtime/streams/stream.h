@@ -34,6 +34,7 @@ class Stream final : public Handled<Stream, CUstream> {
   Party party() const { return {Party::Kind::Stream, id()}; }
   Marker end() const { return {queue_, queue_->end()}; }
 
+  // During a capture, this adds a node to the graph instead.
   void submit(Operation operation);
   // Returns when the operation, which may not be a kernel, is done.
   void run(Operation operation);
@@ -44,6 +45,8 @@ class Stream final : public Handled<Stream, CUstream> {
 
   bool idle();
   void synchronize();
+  // Follows a launch, which blocks if the settings say so.
+  void blockIfConfigured();
 
   // Hints that change nothing on a CPU, but can be read back.
   CUlaunchAttributeValue attribute(CUlaunchAttributeID which);

@@ -11,6 +11,8 @@ namespace {
 constexpr std::size_t kMostPending = 2048;
 constexpr std::uint64_t kMostPendingBytes = std::uint64_t{8} << 20;
 
+constexpr std::chrono::milliseconds kFaultPatience{500};
+
 std::uint64_t heldBytes(const Operation& operation) {
   if (const auto* kernel = std::get_if<KernelLaunch>(&operation)) {
     return kernel->launch.parameters.size();
@@ -57,13 +59,18 @@ std::uint64_t WorkQueue::pushOrRun(Operation operation) {
   return position;
 }
 
-void WorkQueue::wait(std::uint64_t position) {
-  if (spinUntil([&] { return reached(position); })) return;
-  std::unique_lock lock(mutex_);
-  progressMade_.wait(lock, [&] {
+bool WorkQueue::wait(std::uint64_t position) {
+  if (spinUntil([&] { return reached(position); })) return true;
+  const auto arrived = [&] {
     wakeAt_ = std::min(wakeAt_.load(), position);
     return reached(position);
-  });
+  };
+  std::unique_lock lock(mutex_);
+  for (bool faulted = false; !faulted;) {
+    faulted = error_->get() != CUDA_SUCCESS;
+    if (progressMade_.wait_for(lock, kFaultPatience, arrived)) return true;
+  }
+  return false;
 }
 
 void WorkQueue::ensureThread() {

@@ -25,7 +25,9 @@ class WorkQueue : public std::enable_shared_from_this<WorkQueue> {
 
   std::uint64_t end() const { return submitted_; }
   bool reached(std::uint64_t position) const { return completed_ >= position; }
-  void wait(std::uint64_t position);
+  // Gives up, with false, soon after a fault: what runs here may be waiting for the kernel that
+  // died.
+  bool wait(std::uint64_t position);
 
  private:
   static constexpr std::uint64_t kNobody = std::numeric_limits<std::uint64_t>::max();
@@ -58,9 +60,7 @@ struct Marker {
   std::uint64_t position = 0;
 
   bool reached() const { return !queue || queue->reached(position); }
-  void wait() const {
-    if (queue) queue->wait(position);
-  }
+  bool wait() const { return !queue || queue->wait(position); }
 };
 
 }  // namespace ocelot::runtime

@@ -1,0 +1,131 @@
+// The calls on graphs whose parameters differ from the driver's.
+#include "runtime/cudart/face.h"
+#include "runtime/graphs/executable.h"
+#include "runtime/graphs/nodes.h"
+#include "runtime/memory/array_region.h"
+
+using namespace ocelot::runtime;
+
+namespace {
+
+cudaMemcpyKind kindOf(CUmemorytype from, CUmemorytype to) {
+  if (from == CU_MEMORYTYPE_UNIFIED || to == CU_MEMORYTYPE_UNIFIED) return cudaMemcpyDefault;
+  const bool toHost = to == CU_MEMORYTYPE_HOST;
+  if (from == CU_MEMORYTYPE_HOST) return toHost ? cudaMemcpyHostToHost : cudaMemcpyHostToDevice;
+  return toHost ? cudaMemcpyDeviceToHost : cudaMemcpyDeviceToDevice;
+}
+
+struct Side {
+  cudaArray_t array = nullptr;
+  cudaPitchedPtr linear{};
+  size_t elementBytes = 1;
+};
+
+Side sideOf(CUmemorytype type, const void* host, CUdeviceptr device, CUarray array, size_t pitch,
+            size_t rows) {
+  if (type == CU_MEMORYTYPE_ARRAY) {
+    return {reinterpret_cast<cudaArray_t>(array), {}, regionOf(array).elementBytes};
+  }
+  return {
+      nullptr,
+      {type == CU_MEMORYTYPE_HOST ? const_cast<void*>(host) : pointerTo(device), pitch, 0, rows}};
+}
+
+cudaMemcpy3DParms runtimeFormOf(const CUDA_MEMCPY3D& c) {
+  const Side from =
+      sideOf(c.srcMemoryType, c.srcHost, c.srcDevice, c.srcArray, c.srcPitch, c.srcHeight);
+  const Side to =
+      sideOf(c.dstMemoryType, c.dstHost, c.dstDevice, c.dstArray, c.dstPitch, c.dstHeight);
+  const size_t width = c.WidthInBytes / std::max(from.elementBytes, to.elementBytes);
+  return {from.array,
+          {c.srcXInBytes / from.elementBytes, c.srcY, c.srcZ},
+          from.linear,
+          to.array,
+          {c.dstXInBytes / to.elementBytes, c.dstY, c.dstZ},
+          to.linear,
+          {width, c.Height, c.Depth},
+          kindOf(c.srcMemoryType, c.dstMemoryType)};
+}
+
+// Only a copy is laid out differently.
+CUgraphNodeParams driverFormOf(const cudaGraphNodeParams& parameters) {
+  auto converted = asTwin<CUgraphNodeParams>(parameters);
+  if (parameters.type == cudaGraphNodeTypeMemcpy) {
+    converted.memcpy = {.copyParams = ocelot::runtime::driverFormOf(parameters.memcpy.copyParams)};
+  }
+  return converted;
+}
+
+}  // namespace
+
+// Defines the calls that add a node, change it, and change it in an executable graph.
+#define NODE_CALLS(Type, Form, description, ...)                                                   \
+  OCELOT_API cudaError_t cudaGraphAdd##Type##Node##Form(cudaGraphNode_t* node, cudaGraph_t graph,  \
+                                                        const cudaGraphNode_t* after,              \
+                                                        size_t count, __VA_ARGS__) {               \
+    return runtimeCall(__func__,                                                                   \
+                       [&] { addNode(node, graph, after, count, payloadOf(description)); });       \
+  }                                                                                                \
+  OCELOT_API cudaError_t cudaGraph##Type##NodeSetParams##Form(cudaGraphNode_t node, __VA_ARGS__) { \
+    return runtimeCall(__func__, [&] { Node::of(node)->replace(payloadOf(description)); });        \
+  }                                                                                                \
+  OCELOT_API cudaError_t cudaGraphExec##Type##NodeSetParams##Form(                                 \
+      cudaGraphExec_t executable, cudaGraphNode_t node, __VA_ARGS__) {                             \
+    return runtimeCall(                                                                            \
+        __func__, [&] { Executable::of(executable)->replace(node, payloadOf(description)); });     \
+  }
+
+// clang-format off
+NODE_CALLS(Memcpy, , driverFormOf(required(given)), const cudaMemcpy3DParms* given)
+NODE_CALLS(Memcpy, 1D, copyOf(to, from, bytes, kind),
+           void* to, const void* from, size_t bytes, cudaMemcpyKind kind)
+NODE_CALLS(Memcpy, ToSymbol, copyToSymbol(symbol, from, bytes, offset, kind),
+           const void* symbol, const void* from, size_t bytes, size_t offset, cudaMemcpyKind kind)
+NODE_CALLS(Memcpy, FromSymbol, copyFromSymbol(to, symbol, bytes, offset, kind),
+           void* to, const void* symbol, size_t bytes, size_t offset, cudaMemcpyKind kind)
+NODE_CALLS(Memset, , asTwin<CUDA_MEMSET_NODE_PARAMS>(required(given)),
+           const cudaMemsetParams* given)
+// clang-format on
+
+OCELOT_API cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node,
+                                                    cudaMemcpy3DParms* parameters) {
+  return runtimeCall(__func__, [&] {
+    required(parameters) = runtimeFormOf(parametersOf(Node::of(node)->as<CopyNode>()));
+  });
+}
+
+OCELOT_API cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph,
+                                        const cudaGraphNode_t* after,
+                                        const cudaGraphEdgeData* edges, size_t count,
+                                        cudaGraphNodeParams* parameters) {
+  return runtimeCall(__func__, [&] {
+    CUgraphNodeParams converted = driverFormOf(required(parameters));
+    check(cuGraphAddNode_v2, node, graph, after, edges, count, &converted);
+    if (converted.type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
+      parameters->alloc.dptr = pointerTo(converted.alloc.dptr);
+    } else if (converted.type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
+      parameters->conditional.phGraph_out = converted.conditional.phGraph_out;
+    }
+  });
+}
+
+OCELOT_API cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node,
+                                              cudaGraphNodeParams* parameters) {
+  return runtimeCall(
+      __func__, [&] { Node::of(node)->replace(payloadOf(driverFormOf(required(parameters)))); });
+}
+
+OCELOT_API cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t executable, cudaGraphNode_t node,
+                                                  cudaGraphNodeParams* parameters) {
+  return runtimeCall(__func__, [&] {
+    Executable::of(executable)->replace(node, payloadOf(driverFormOf(required(parameters))));
+  });
+}
+
+OCELOT_API cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle,
+                                                        cudaGraph_t graph, unsigned initial,
+                                                        unsigned flags) {
+  return runtimeCall(__func__, [&] {
+    check(cuGraphConditionalHandleCreate, handle, graph, CUcontext{}, initial, flags);
+  });
+}

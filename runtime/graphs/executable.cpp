@@ -1,0 +1,140 @@
+#include "runtime/graphs/executable.h"
+
+#include <algorithm>
+
+#include "runtime/context.h"
+#include "runtime/graphs/capture.h"
+
+namespace ocelot::runtime {
+namespace {
+
+using UpdateInfo = CUgraphExecUpdateResultInfo;
+
+UpdateInfo inherit(const Graph& old, Graph& fresh);
+
+UpdateInfo inheritNode(Node& old, Node& fresh, const std::unordered_map<Node*, Node*>& oldOf) {
+  if (old.payload.type() != fresh.payload.type()) {
+    return {CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED, fresh.origin};
+  }
+  const auto oldInner = old.payload.subgraphs(), freshInner = fresh.payload.subgraphs();
+  const auto paired = [&](const Node::Edge& a, const Node::Edge& b) {
+    return a.node == oldOf.at(b.node);
+  };
+  if (!std::ranges::equal(old.dependencies, fresh.dependencies, paired) ||
+      oldInner.size() != freshInner.size()) {
+    return {CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED, fresh.origin};
+  }
+  for (std::size_t i = 0; i < oldInner.size(); ++i) {
+    const UpdateInfo info = inherit(*oldInner[i], *freshInner[i]);
+    if (info.result != CU_GRAPH_EXEC_UPDATE_SUCCESS) return info;
+  }
+  fresh.origin = old.origin;
+  fresh.enabled = old.enabled;
+  return {};
+}
+
+// Pairs the nodes of a new clone with the old ones, whose names and switches they take over.
+UpdateInfo inherit(const Graph& old, Graph& fresh) {
+  const std::vector<Node*> oldNodes = old.sorted(), freshNodes = fresh.sorted();
+  if (oldNodes.size() != freshNodes.size()) return {CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED};
+  std::unordered_map<Node*, Node*> oldOf;
+  for (std::size_t i = 0; i < oldNodes.size(); ++i) {
+    oldOf[freshNodes[i]] = oldNodes[i];
+    const UpdateInfo info = inheritNode(*oldNodes[i], *freshNodes[i], oldOf);
+    if (info.result != CU_GRAPH_EXEC_UPDATE_SUCCESS) return info;
+  }
+  return {};
+}
+
+}  // namespace
+
+Executable::Executable(const Graph& graph, cuuint64_t flags)
+    : flags_(flags), graph_(graph.clone()), plan_(*graph_) {
+  index();
+}
+
+CUgraphExec Executable::instantiate(Graph& graph, cuuint64_t flags) {
+  Context::current();
+  constexpr cuuint64_t kKnown =
+      CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH | CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD |
+      CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH | CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
+  require((flags & ~kKnown) == 0);
+  require(graph.instance.expired() || !graph.hasState(), CUDA_ERROR_NOT_SUPPORTED);
+  const std::shared_ptr<Executable> executable =
+      makePublished(nullptr, graph, flags & ~cuuint64_t{CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD});
+  graph.instance = executable;
+  return executable->handle();
+}
+
+// Launches of one executable never overlap, whatever their streams.
+void Executable::launch(Stream& stream) {
+  forbidIfCapturing(stream);
+  {
+    const std::lock_guard lock(mutex_);
+    if (!plan_) plan_.emplace(*graph_);
+    if (lastLaunch_.queue && lastStream_.id != stream.id()) {
+      stream.waitFor(lastLaunch_);
+      announceOrder(lastStream_, stream.party());
+    }
+    plan_->submit(stream, (flags_ & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH) != 0);
+    lastLaunch_ = stream.end();
+    lastStream_ = stream.party();
+  }
+  stream.blockIfConfigured();
+}
+
+void Executable::replace(CUgraphNode origin, Payload payload) {
+  const std::lock_guard lock(mutex_);
+  Node& node = nodeFor(origin);
+  const auto* const child = std::get_if<ChildNode>(&payload);
+  if (child != nullptr) {
+    const UpdateInfo info = inherit(*node.as<ChildNode>().graph, *child->graph);
+    require(info.result == CU_GRAPH_EXEC_UPDATE_SUCCESS);
+  }
+  node.replace(std::move(payload));
+  if (child != nullptr) index();
+  plan_.reset();
+}
+
+bool Executable::enabled(CUgraphNode origin) {
+  const std::lock_guard lock(mutex_);
+  return switchableNodeFor(origin).enabled;
+}
+
+void Executable::setEnabled(CUgraphNode origin, bool enabled) {
+  const std::lock_guard lock(mutex_);
+  switchableNodeFor(origin).enabled = enabled;
+  plan_.reset();
+}
+
+CUgraphExecUpdateResultInfo Executable::update(const Graph& graph) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<Graph> fresh = graph.clone();
+  const UpdateInfo info = inherit(*graph_, *fresh);
+  if (info.result != CU_GRAPH_EXEC_UPDATE_SUCCESS) return info;
+  plan_ = Plan(*fresh);
+  graph_ = std::move(fresh);
+  index();
+  return info;
+}
+
+void Executable::index() {
+  byOrigin_.clear();
+  graph_->forEachNode([&](Node& node) { byOrigin_[node.origin] = &node; });
+}
+
+Node& Executable::nodeFor(CUgraphNode origin) const {
+  const auto found = byOrigin_.find(origin);
+  require(found != byOrigin_.end());
+  return *found->second;
+}
+
+Node& Executable::switchableNodeFor(CUgraphNode origin) const {
+  Node& node = nodeFor(origin);
+  const CUgraphNodeType type = node.payload.type();
+  require(type == CU_GRAPH_NODE_TYPE_KERNEL || type == CU_GRAPH_NODE_TYPE_MEMCPY ||
+          type == CU_GRAPH_NODE_TYPE_MEMSET);
+  return node;
+}
+
+}  // namespace ocelot::runtime

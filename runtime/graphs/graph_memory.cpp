@@ -1,0 +1,86 @@
+#include "runtime/graphs/graph_memory.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "runtime/context.h"
+#include "runtime/machine.h"
+
+namespace ocelot::runtime {
+namespace {
+
+struct Index {
+  std::mutex mutex;
+  std::map<Address, std::weak_ptr<GraphMemory>> byAddress;
+  GraphMemory::Totals totals;
+};
+
+Index& theIndex() {
+  static Index& instance = *new Index;
+  return instance;
+}
+
+std::shared_ptr<GraphMemory> lookUp(Address address) {
+  Index& index = theIndex();
+  const std::lock_guard lock(index.mutex);
+  const auto found = index.byAddress.find(address);
+  return found != index.byAddress.end() ? found->second.lock() : nullptr;
+}
+
+}  // namespace
+
+GraphMemory::GraphMemory(std::uint64_t size) : size_(size) {
+  require(size != 0);
+  const auto address = machine().memory.allocate({.size = size, .stack = machine().hostStack()});
+  require(address.has_value(), CUDA_ERROR_OUT_OF_MEMORY);
+  address_ = *address;
+}
+
+GraphMemory::~GraphMemory() {
+  Index& index = theIndex();
+  {
+    const std::lock_guard lock(index.mutex);
+    index.byAddress.erase(address_);
+    index.totals.current -= size_;
+  }
+  machine().memory.release(address_, machine().hostStack());
+}
+
+std::shared_ptr<GraphMemory> GraphMemory::create(std::uint64_t size) {
+  auto memory = std::make_shared<GraphMemory>(size);
+  Index& index = theIndex();
+  const std::lock_guard lock(index.mutex);
+  index.byAddress[memory->address_] = memory;
+  index.totals.current += size;
+  index.totals.highest = std::max(index.totals.highest, index.totals.current);
+  return memory;
+}
+
+std::shared_ptr<GraphMemory> GraphMemory::at(Address address) {
+  std::shared_ptr<GraphMemory> memory = lookUp(address);
+  require(memory != nullptr);
+  return memory;
+}
+
+GraphMemory::Totals GraphMemory::totals() {
+  const std::lock_guard lock(theIndex().mutex);
+  return theIndex().totals;
+}
+
+void GraphMemory::resetHighest() {
+  Index& index = theIndex();
+  const std::lock_guard lock(index.mutex);
+  index.totals.highest = index.totals.current;
+}
+
+void GraphMemory::makeLive(const Context& context) { publish(&context); }
+
+std::shared_ptr<GraphMemory> GraphMemory::free(Address address) {
+  std::shared_ptr<GraphMemory> memory = lookUp(address);
+  if (!memory || !memory->live()) return nullptr;
+  memory->retire();
+  return memory;
+}
+
+}  // namespace ocelot::runtime

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "runtime/object.h"
+
+namespace ocelot::runtime {
+
+class Context;
+
+// The memory of an allocation node. Its address is fixed, and its bytes are kept for as long as a
+// graph names it or it is live: from a launch that allocates it until something frees it.
+class GraphMemory final : public Handled<GraphMemory, void*> {
+ public:
+  struct Totals {
+    std::uint64_t current = 0, highest = 0;
+  };
+
+  explicit GraphMemory(std::uint64_t size);
+  ~GraphMemory() override;
+
+  static std::shared_ptr<GraphMemory> create(std::uint64_t size);
+  // Fails unless such memory starts at the address.
+  static std::shared_ptr<GraphMemory> at(Address address);
+  // Null unless such memory was live at the address. Its bytes go with the last reference.
+  static std::shared_ptr<GraphMemory> free(Address address);
+  static Totals totals();
+  static void resetHighest();
+
+  Address address() const { return address_; }
+  std::uint64_t size() const { return size_; }
+
+  // While it is live, the context owns it.
+  bool live() const { return find(handle()) != nullptr; }
+  void makeLive(const Context& context);
+
+ private:
+  const std::uint64_t size_;
+  Address address_ = 0;
+};
+
+}  // namespace ocelot::runtime
