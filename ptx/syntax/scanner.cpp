@@ -99,7 +99,7 @@ template <typename Token>
 std::string_view Scanner::acceptToken(const Token& token) {
   const char* const first = position_;
   const char* last = first;
-  if (!skip(last, end_, token)) return {first, 0};
+  if (!skip(last, end_, token)) return {first, first};
   advanceTo(last);
   return {first, last};
 }
