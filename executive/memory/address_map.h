@@ -2,8 +2,9 @@
 //
 //   kArenaBase  + 0 GB  shared memory window      + 16 GB  constant variables
 //               + 4 GB  local memory window       + 20 GB  device memory (hidden from the host)
-//               + 8 GB  kernel parameter window  + 192 GB  pinned and managed memory
-//              + 12 GB  function addresses       + 256 GB  end
+//               + 8 GB  kernel parameter window  + 124 GB  ranges that the application maps
+//              + 12 GB  function addresses       + 192 GB  pinned and managed memory
+//                                                + 256 GB  end
 #pragma once
 
 #include <cstdint>
@@ -22,6 +23,7 @@ inline constexpr Address kParameterWindow = kLocalWindow + kWindowSize;
 inline constexpr Address kFunctionWindow = kParameterWindow + kWindowSize;
 inline constexpr Address kConstantWindow = kFunctionWindow + kWindowSize;
 inline constexpr Address kDeviceZone = kConstantWindow + kWindowSize;
+inline constexpr Address kMappedZone = kArenaBase + 124 * kGigabyte;
 inline constexpr Address kHostVisibleZone = kArenaBase + 192 * kGigabyte;
 inline constexpr Address kArenaEnd = kArenaBase + 256 * kGigabyte;
 

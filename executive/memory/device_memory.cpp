@@ -60,7 +60,7 @@ struct DeviceMemory::State {
 
   std::mutex mutex;
   Zone constantZone{kConstantWindow, kDeviceZone};
-  Zone deviceZone{kDeviceZone, kHostVisibleZone};
+  Zone deviceZone{kDeviceZone, kMappedZone};
   Zone visibleZone{kHostVisibleZone, kArenaEnd};
   Records live, freed;
   std::deque<Address> freedOrder;
@@ -129,7 +129,8 @@ std::optional<Address> DeviceMemory::allocate(AllocationRequest request) {
   }
   const std::uint64_t size = std::max<std::uint64_t>(request.size, 1);
   Zone& zone = state_->zoneOf(request.kind);
-  const std::optional<Address> address = state_->findRoom(zone, size);
+  const std::optional<Address> address =
+      request.address ? request.address : state_->findRoom(zone, size);
   if (!address) return std::nullopt;
 
   Record record{
@@ -144,7 +145,8 @@ std::optional<Address> DeviceMemory::allocate(AllocationRequest request) {
     if (!record.owned) return std::nullopt;
     record.bytes = record.owned.get();
   }
-  pages_.map({*address, reach, record.bytes, request.kind == AllocationKind::Constant ? 0 : reach});
+  const bool readOnly = request.readOnly || request.kind == AllocationKind::Constant;
+  pages_.map({*address, reach, record.bytes, readOnly ? 0 : reach});
   state_->used += size;
   state_->insert(std::move(record), std::move(lock));
   return address;
@@ -195,7 +197,13 @@ std::byte* DeviceMemory::resolve(Address address, std::uint64_t size) const {
   const Record* record = state_->containing(address);
   if (record == nullptr) return nullptr;
   const std::uint64_t offset = address - record->allocation.address;
-  return size <= record->allocation.size - offset ? record->bytes + offset : nullptr;
+  for (std::uint64_t found = record->allocation.size - offset; found < size;) {
+    const bool mapped = address >= kMappedZone && address < kHostVisibleZone;
+    const Record* next = mapped ? state_->containing(address + found) : nullptr;
+    if (next == nullptr) return nullptr;
+    found += next->allocation.size;
+  }
+  return record->bytes + offset;
 }
 
 DeviceMemory::Pin::Pin(DeviceMemory& memory) {

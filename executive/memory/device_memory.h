@@ -16,7 +16,9 @@ struct AllocationRequest {
   AllocationKind kind = AllocationKind::Device;
   std::string name;
   HostStack stack;
-  std::byte* storage = nullptr;  // If set, the caller's bytes back the allocation, as they are.
+  std::byte* storage = nullptr;    // If set, the caller's bytes back the allocation, as they are.
+  std::optional<Address> address;  // In the mapped zone, where the caller has chosen a free range.
+  bool readOnly = false;
 };
 
 // The one address space that all devices of a process share. Only one may exist at a time.
@@ -41,7 +43,8 @@ class DeviceMemory final : public MemoryMap {
   };
   // The live allocation that contains `address`.
   std::optional<Extent> find(Address address) const;
-  // Where the bytes are kept, or null unless the whole range lies in one live allocation.
+  // Where the bytes are kept, or null unless the whole range lies in one live allocation,
+  // or in neighbours in the mapped zone.
   std::byte* resolve(Address address, std::uint64_t size) const;
 
   // While a pin exists, storage that `resolve` or the page table gave stays mapped, even if freed.

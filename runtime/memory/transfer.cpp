@@ -33,13 +33,20 @@ Residence residenceOf(const Region& region, const Extent& extent) {
     require(region.address >= kLowestHostAddress && region.address + span > region.address);
     return Residence::Pageable;
   }
-  require(span <= found->size - (region.address - found->address));
+  require(span <= found->size - (region.address - found->address) ||
+          memory.resolve(region.address, span) != nullptr);
   switch (found->kind) {
     case AllocationKind::Pinned:
     case AllocationKind::Registered: return Residence::Pinned;
     case AllocationKind::Managed: return Residence::Managed;
     default: return Residence::Device;
   }
+}
+
+// The host may write to constant memory, but not to a read-only mapping.
+void requireWritable(const Region& region) {
+  const executive::PageTable::Entry& page = machine().memory.pages().at(region.address);
+  require(region.address < executive::kMappedZone || page.writableSize == page.size);
 }
 
 void requireRowsFit(const Region& region, const Extent& extent) {
@@ -73,6 +80,7 @@ struct Residences {
 
 Residences check(const Copy& copy, std::uint64_t stream) {
   announce(stream, copy.extent, copy.destination, &copy.source);
+  requireWritable(copy.destination);
   return {residenceOf(copy.destination, copy.extent), residenceOf(copy.source, copy.extent)};
 }
 
@@ -81,6 +89,7 @@ Residence check(const Fill& fill, std::uint64_t stream) {
   require(fill.destination.address % fill.elementBytes == 0);
   require(fill.extent.height == 1 || fill.destination.pitch % fill.elementBytes == 0);
   announce(stream, fill.extent, fill.destination, nullptr);
+  requireWritable(fill.destination);
   return residenceOf(fill.destination, fill.extent);
 }
 

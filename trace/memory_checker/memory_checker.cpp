@@ -59,10 +59,15 @@ class MemoryChecker final : public Generator {
     if (side.address == 0) return false;
     const bool onDevice = memory_.isDeviceAddress(side.address);
     if (!onDevice && !side.mustBeDevice) return true;
-    const std::optional<Allocation> allocation = memory_.atOrBefore(side.address);
-    if (!allocation || allocation->freed) return false;
-    const std::uint64_t offset = side.address - allocation->address;
-    return offset < allocation->size && side.extent <= allocation->size - offset;
+    // Only ranges that the application has mapped side by side have no gap between them.
+    for (std::uint64_t found = 0; found < side.extent;) {
+      const Address next = side.address + found;
+      const std::optional<Allocation> allocation = memory_.atOrBefore(next);
+      if (!allocation || allocation->freed || next - allocation->address >= allocation->size)
+        return false;
+      found += allocation->size - (next - allocation->address);
+    }
+    return true;
   }
 
   bool checkSide(const CopyEvent& event, const CopyEvent::Side& side, std::string_view access,
