@@ -3,7 +3,9 @@ ocelot_layer(executive ocelot_ptx)
 # Kernels get exactly the arithmetic that their instructions name, in loops that vectorise.
 target_compile_options(ocelot_executive PRIVATE
   -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing -fno-stack-protector
-  -ftree-vectorize)
+  -ftree-vectorize -Wno-psabi)
+# GCC 12 mistakes the copying of Boost's small_vector for an overrun.
+target_compile_options(ocelot_executive PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
 
 file(GLOB_RECURSE hot_sources CONFIGURE_DEPENDS emulated/handlers/*.cpp emulated/instructions/*.cpp)
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O3)

@@ -98,7 +98,7 @@ class Device {
 
 struct DeviceOptions {
   unsigned workers = 0;    // 0 means one for each available core.
-  std::uint64_t seed = 0;  // 0 is the natural order of blocks and warps.
+  std::uint64_t seed = 0;  // 0 runs a block's warps in order; another number shuffles them.
 };
 
 std::unique_ptr<Device> makeEmulatedDevice(DeviceMemory& memory, const Hooks& hooks,

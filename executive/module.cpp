@@ -14,7 +14,6 @@ namespace {
 using ptx::Definition;
 
 constexpr std::uint64_t kFunctionSpacing = 16;
-constexpr std::uint64_t kMostParameterBytes = 32764;
 
 // Function pointers differ between modules, so that one from another module is noticed.
 Address reserveFunctionPointers(std::uint64_t count) {
@@ -50,31 +49,52 @@ void applyDirective(Kernel& kernel, const ptx::Directive& directive) {
 
 }  // namespace
 
+std::vector<Kernel::Parameter> layOutParameters(const ptx::Signature& signature) {
+  std::vector<Kernel::Parameter> parameters;
+  std::uint64_t end = 0;
+  for (const ptx::Variable& parameter : signature.parameters) {
+    // Absurd sizes are cut short here, and refused when the kernel is prepared.
+    const std::uint64_t offset =
+        std::min(alignUp(end, parameter.alignment), kMostParameterBytes + 1);
+    const std::uint64_t size = std::min(parameter.size, kMostParameterBytes + 1);
+    parameters.push_back({static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(size)});
+    end = offset + size;
+  }
+  return parameters;
+}
+
 struct Module::State {
   Module& owner;
   DeviceMemory& memory;
   ptx::Program program;
   std::map<Definition, Module::Variable> variables;
   std::vector<Address> firstPointers;  // For each PTX module.
-  std::vector<Definition> storedFunctions;
-  std::uint64_t constantBytes = 0;
+  std::atomic<std::uint64_t> constantBytes = 0;
 
   std::mutex mutex;
   std::map<Definition, Kernel> kernels;
+  std::map<std::pair<Definition, std::uint32_t>, Module::Variable> innerVariables;
 
   ~State() {
     for (const auto& [definition, variable] : variables) memory.release(variable.address);
+    for (const auto& [key, variable] : innerVariables) memory.release(variable.address);
   }
 
   const ptx::Module& unit(std::uint32_t index) const { return *program.modules()[index]; }
 
-  void allocate(const Definition& definition) {
-    const ptx::Variable& variable = unit(definition.module).variables()[definition.index];
-    const bool constant = variable.space == ptx::Space::Const;
-    if (!constant && variable.space != ptx::Space::Global) return;
-    if (variable.linkage == ptx::Linkage::Extern) return;
-    if (program.resolve(definition.module, variable.name) != definition) return;
+  const ptx::Variable& variableAt(const Definition& definition) const {
+    return unit(definition.module).variables()[definition.index];
+  }
 
+  bool needsMemory(const Definition& definition) const {
+    const ptx::Variable& variable = variableAt(definition);
+    return (variable.space == ptx::Space::Const || variable.space == ptx::Space::Global) &&
+           variable.linkage != ptx::Linkage::Extern &&
+           program.resolve(definition.module, variable.name) == definition;
+  }
+
+  Module::Variable allocate(const ptx::Variable& variable) {
+    const bool constant = variable.space == ptx::Space::Const;
     const AllocationKind kind = constant           ? AllocationKind::Constant
                                 : variable.managed ? AllocationKind::Managed
                                                    : AllocationKind::Variable;
@@ -83,8 +103,8 @@ struct Module::State {
       throw Error(fmt::format("no memory for the {} bytes of variable {}", variable.size,
                               demangle(variable.name)));
     }
-    variables[definition] = {*address, variable.size};
     if (constant) constantBytes += variable.size;
+    return {*address, variable.size};
   }
 
   std::uint64_t valueOf(std::uint32_t module, const ptx::Relocation& relocation) {
@@ -94,18 +114,17 @@ struct Module::State {
       throw Error(fmt::format("{}: an initial value needs {}, which is not defined",
                               unit(module).name(), demangle(relocation.symbol)));
     }
-    if (target->kind == Definition::Kind::Function) storedFunctions.push_back(*target);
     const bool isOffset = !relocation.generic && inWindow(*address, kConstantWindow);
     return (*address - (isOffset ? kConstantWindow : 0) + relocation.addend) >> relocation.shift;
   }
 
-  void initialise(const Definition& definition, const Module::Variable& placed) {
-    const ptx::Variable& variable = unit(definition.module).variables()[definition.index];
+  void initialise(std::uint32_t module, const ptx::Variable& variable,
+                  const Module::Variable& placed) {
     std::byte* const bytes = memory.resolve(placed.address, placed.size);
     std::copy_n(reinterpret_cast<const std::byte*>(variable.initialBytes.data()),
                 std::min<std::size_t>(variable.initialBytes.size(), placed.size), bytes);
     for (const ptx::Relocation& relocation : variable.relocations) {
-      const std::uint64_t value = valueOf(definition.module, relocation);
+      const std::uint64_t value = valueOf(module, relocation);
       if (relocation.offset + relocation.size > placed.size) {
         throw Error(fmt::format("the initial value of {} does not fit", demangle(variable.name)));
       }
@@ -121,15 +140,8 @@ struct Module::State {
     const std::lock_guard lock(mutex);
     if (const auto known = kernels.find(definition); known != kernels.end()) return &known->second;
     Kernel kernel{owner, definition, function.name};
-    for (const ptx::Variable& parameter : function.signature.parameters) {
-      // An absurd size is cut short here, and refused when the kernel is prepared or launched.
-      const auto size =
-          static_cast<std::uint32_t>(std::min(parameter.size, kMostParameterBytes + 1));
-      const auto offset =
-          static_cast<std::uint32_t>(alignUp(kernel.parameterBytes, parameter.alignment));
-      kernel.parameters.push_back({offset, size});
-      kernel.parameterBytes = offset + size;
-    }
+    kernel.parameters = layOutParameters(function.signature);
+    for (const auto [offset, size] : kernel.parameters) kernel.parameterBytes = offset + size;
     kernel.architecture = unit(definition.module).header().architecture;
     for (const ptx::Directive& directive : function.directives) applyDirective(kernel, directive);
     return &kernels.emplace(definition, std::move(kernel)).first->second;
@@ -142,10 +154,14 @@ Module::Module(std::vector<ptx::PtxText> texts, DeviceMemory& memory)
   for (std::uint32_t unit = 0; unit < units.size(); ++unit) {
     state_->firstPointers.push_back(reserveFunctionPointers(units[unit]->functions().size()));
     for (std::uint32_t index = 0; index < units[unit]->variables().size(); ++index) {
-      state_->allocate({Definition::Kind::Variable, unit, index});
+      const Definition definition{Definition::Kind::Variable, unit, index};
+      if (!state_->needsMemory(definition)) continue;
+      state_->variables[definition] = state_->allocate(state_->variableAt(definition));
     }
   }
-  for (const auto& [definition, placed] : state_->variables) state_->initialise(definition, placed);
+  for (const auto& [definition, placed] : state_->variables) {
+    state_->initialise(definition.module, state_->variableAt(definition), placed);
+  }
 }
 
 Module::~Module() = default;
@@ -197,6 +213,15 @@ std::optional<Definition> Module::functionAt(Address pointer) const {
   return std::nullopt;
 }
 
-const std::vector<Definition>& Module::storedFunctions() const { return state_->storedFunctions; }
+Address Module::addressOfInner(const Definition& function, std::uint32_t index,
+                               const ptx::Variable& variable) {
+  const std::lock_guard lock(state_->mutex);
+  const auto key = std::pair(function, index);
+  if (!state_->innerVariables.contains(key)) {
+    const Variable placed = state_->innerVariables[key] = state_->allocate(variable);
+    state_->initialise(function.module, variable, placed);
+  }
+  return state_->innerVariables[key].address;
+}
 
 }  // namespace ocelot::executive

@@ -15,6 +15,8 @@ namespace ocelot::executive {
 
 class Module;
 
+inline constexpr std::uint64_t kMostParameterBytes = 32764;
+
 // What a device keeps of a kernel between launches.
 class PreparedKernel {
  public:
@@ -32,16 +34,18 @@ struct Kernel {
   std::string name;  // Mangled.
   std::vector<Parameter> parameters;
   std::uint32_t parameterBytes = 0;
-  unsigned architecture = 0;                        // Of its `.target`.
-  std::optional<std::uint32_t> maxThreads;          // .maxntid
-  std::optional<Dim3> requiredBlock;                // .reqntid
-  std::optional<Dim3> requiredCluster;              // .reqnctapercluster
-  std::optional<std::uint32_t> maxClusterBlocks;    // .maxclusterrank
-  std::optional<std::uint32_t> maxRegisters;        // .maxnreg
+  unsigned architecture = 0;                      // Of its `.target`.
+  std::optional<std::uint32_t> maxThreads;        // .maxntid
+  std::optional<Dim3> requiredBlock;              // .reqntid
+  std::optional<Dim3> requiredCluster;            // .reqnctapercluster
+  std::optional<std::uint32_t> maxClusterBlocks;  // .maxclusterrank
+  std::optional<std::uint32_t> maxRegisters;      // .maxnreg
   bool explicitCluster = false;
 
   std::shared_ptr<const PreparedKernel> prepared;  // The device's, guarded by the device.
 };
+
+std::vector<Kernel::Parameter> layOutParameters(const ptx::Signature& signature);
 
 // A linked program whose variables are in device memory. It belongs to one device. Thread-safe.
 class Module {
@@ -64,9 +68,10 @@ class Module {
   // The generic address of a global or constant variable, or a function's pointer. Nothing if the
   // program only declares the variable.
   std::optional<Address> addressOf(const ptx::Definition& definition) const;
+  // The same for such a variable that a function declares. It is allocated at the first call.
+  Address addressOfInner(const ptx::Definition& function, std::uint32_t index,
+                         const ptx::Variable& variable);
   std::optional<ptx::Definition> functionAt(Address pointer) const;
-  // The functions whose pointers are in the initial values of variables.
-  const std::vector<ptx::Definition>& storedFunctions() const;
 
  private:
   struct State;

@@ -64,7 +64,7 @@ struct Lanewise<Function, std::index_sequence<I...>> {
   static_assert(sizeof...(Sources) <= 3);
   using Bits = BitsOf<Result>;
 
-  static constexpr std::array kWidths{kWidthOf<Result>, kWidthOf<Sources>...};
+  [[maybe_unused]] static constexpr std::array kWidths{kWidthOf<Result>, kWidthOf<Sources>...};
   static constexpr bool kUsesFloats =
       (std::is_floating_point_v<Result> || ... || std::is_floating_point_v<Sources>);
   static constexpr unsigned kNumericSources = ((std::is_same_v<Sources, bool> ? 0 : 1U << I) | ...);

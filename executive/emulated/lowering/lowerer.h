@@ -22,6 +22,7 @@
 namespace ocelot::emulated {
 
 class FunctionLowering;
+struct Placement;
 using ptx::Opcode;
 using ptx::Operand;
 using ptx::Type;
@@ -86,6 +87,7 @@ class Lowerer {
   // The address with its offset added, in 64 bits, as Lanes::locate takes it.
   Value effectiveAddress(const AddressOperand& address);
 
+  Value offsetBy(Value value, std::uint64_t offset);
   Value constant(std::uint64_t bits, Width width);
   std::optional<std::uint64_t> constantOf(Value value) const;
   Value temporary(Width width);
@@ -175,6 +177,9 @@ class Lowerer {
   Step& computeStep(Selector select, std::span<const Width> widths, bool usesFloats, Value result,
                     Values sources);
   Step& perLaneStep(std::span<const Width> widths, Value result, Values sources, Effect effect);
+  void checkWidths(std::span<const Width> widths, Value result, const Values& sources) const;
+  void refuseLeftoverModifier() const;
+  Value genericAddress(const Placement& placement);
   Value literal(const Operand& operand, Type type);
   Value resize(Value value, Width width, bool isSigned);
   Value negate(Value value, Type type);

@@ -15,11 +15,17 @@ namespace ocelot::emulated {
 enum class Value : std::uint32_t {};
 using Values = boost::container::small_vector<Value, 4>;
 
+constexpr std::size_t indexOf(Value value) { return static_cast<std::size_t>(value); }
+
 struct ValueInfo {
   Width width;
   bool isConstant = false;
   bool inPlace = false;  // An asynchronous instruction reads or writes it later.
   std::uint64_t bits = 0;
+  // Found by the passes.
+  bool assignedOnce = false;  // By a step that comes before every use.
+  bool hoisted = false;
+  bool varying = false;  // It takes a row or a mask, not a scalar.
 };
 
 using semantics::Rounding;
@@ -55,7 +61,7 @@ struct Step {
   enum class Kind : std::uint8_t {
     Compute,  // `select` gives the handler.
     Effect,
-    Memory,  // The last source is the address; if `indexed`, the base, with the index before it.
+    Memory,  // The last source is the address; if indexed, the base, with the index before it.
     Label,
     // These end a basic block.
     Collective,  // The last source is the member mask.
@@ -75,9 +81,8 @@ struct Step {
   bool perThread = true;  // Its results may differ between lanes even if its sources do not.
   bool polls = false;     // A loop around it may be waiting for another thread.
   bool negated = false;
-  bool indexed = false;
   std::optional<FloatMode> floatMode;  // Unset if it does not matter.
-  std::int32_t immediate = 0;
+  std::int32_t immediate = 0;          // For Memory, the offset from the address.
   std::uint32_t label = 0;
   Values results, sources;
   Selector select = nullptr;
@@ -93,14 +98,20 @@ struct LoweredFunction {
   std::vector<ValueInfo> values;
   std::uint32_t labelCount = 0;
 
-  const ValueInfo& operator[](Value value) const { return values[static_cast<std::size_t>(value)]; }
-  ValueInfo& operator[](Value value) { return values[static_cast<std::size_t>(value)]; }
+  const ValueInfo& operator[](Value value) const { return values[indexOf(value)]; }
+  ValueInfo& operator[](Value value) { return values[indexOf(value)]; }
   Value add(const ValueInfo& info) {
     values.push_back(info);
     return static_cast<Value>(values.size() - 1);
   }
 };
 
+Step pureStep(Selector select, Value result, Values sources);
+// `truthTable` is as in `lop3`, over three predicates.
+Step predicateStep(unsigned truthTable, Value result, Values sources);
+Step addStep(Width width, Value result, Value a, Value b);
+// The offset of the running frame in local memory.
+Step frameBaseStep(Value result);
 // Copies a value, or makes a row of a scalar.
 Step moveStep(Width width, Value result, Value source);
 

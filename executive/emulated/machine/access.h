@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "executive/emulated/machine/op.h"
+#include "executive/memory/address_map.h"
 
 namespace ocelot::emulated {
 
@@ -15,6 +16,23 @@ enum class AddressSpace : std::uint8_t { Generic, Global, Constant, Shared, Loca
 inline constexpr unsigned kSharedOffsetBits = 24;
 inline constexpr std::uint32_t kSharedOffsetMask = (1U << kSharedOffsetBits) - 1;
 
+constexpr bool hasNarrowAddresses(AddressSpace space) {
+  return space == AddressSpace::Shared || space == AddressSpace::Local ||
+         space == AddressSpace::Parameter;
+}
+
+// What turns an address in the space into a generic one.
+constexpr Address windowOf(AddressSpace space) {
+  switch (space) {
+    case AddressSpace::Constant: return executive::kConstantWindow;
+    case AddressSpace::Shared: return executive::kSharedWindow;
+    case AddressSpace::Local: return executive::kLocalWindow;
+    case AddressSpace::Parameter: return executive::kParameterWindow;
+    default: return 0;
+  }
+}
+
+// Addresses in constant memory are generic by the time that they are accessed.
 struct AccessShape {
   AddressSpace space = AddressSpace::Generic;
   AccessKind kind = AccessKind::Read;
@@ -22,7 +40,7 @@ struct AccessShape {
   std::uint32_t alignment = bytes;
 };
 
-// Where the lanes of one access find their bytes. A lane at fault points at zeroed scratch space.
+// Where the lanes of one access find their bytes. For a Transfer, a lane at fault points at zeros.
 struct Located {
   std::array<std::byte*, kWarpSize> pointers;
   LaneMask lanes;

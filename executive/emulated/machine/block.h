@@ -33,6 +33,7 @@ struct Barrier {
 
 struct Block {
   WarpMask ready = 0, alive = 0;
+  std::uint32_t barriersInUse = 0;       // A bit for each at which a warp has arrived.
   std::array<std::uint32_t, 3> index{};  // In the grid.
   unsigned rank = 0;                     // In the cluster.
   Cluster* cluster = nullptr;
@@ -43,10 +44,11 @@ struct Block {
   std::vector<CacheLine> registers, sharedStorage;
 
   Dim3 position() const { return {index[0], index[1], index[2]}; }
-  std::byte* shared() { return reinterpret_cast<std::byte*>(sharedStorage.data()); }
+  std::byte* shared();
 
   void arrive(Barrier& barrier, unsigned warp, bool waits) {
     barrier.arrived |= laneBit(warp);
+    barriersInUse |= laneBit(&barrier - barriers.data());
     if (waits) {
       barrier.waiting |= laneBit(warp);
       ready &= ~laneBit(warp);
@@ -68,15 +70,20 @@ struct Cluster {
   LaunchState* launch = nullptr;
   unsigned worker = 0;
   std::vector<Block> blocks;
-  bool polled = false;  // Whether a warp has stopped in a polling loop in this round.
+  bool countsArrivals = false;  // Whether the warps' clusterArrivals are in use.
+  bool polled = false;          // Whether a warp has stopped in a polling loop in this round.
 
   // Sizes everything for a launch, and runs the kernel's prologue.
-  void bind(LaunchState& state, unsigned workerNumber);
+  void bind(LaunchState& state);
   // Starts the cluster with this linear index in the grid of clusters.
   void start(std::uint64_t index);
-  // Runs until all threads have exited (true), or until they seem to wait for something outside
-  // for `patience` rounds (false). Throws LaunchAborted.
-  bool run(unsigned patience);
+  enum class Outcome : std::uint8_t {
+    Finished,
+    Busy,     // It has had its share of time.
+    Waiting,  // It has polled for `patience` rounds, perhaps for something outside.
+  };
+  // Throws LaunchAborted.
+  Outcome run(unsigned patience);
 
   template <class T>
   T& state() {
@@ -88,6 +95,7 @@ struct Cluster {
 
  private:
   void runRound(Block& block);
+  void endSlice(Warp& warp, const Op* next);
   void finish();
   [[noreturn]] void reportDeadlock();
 

@@ -50,6 +50,8 @@ class Origin final : public InstructionInfo {
   std::uint32_t index_;
 };
 
+inline constexpr std::uint32_t kMostLocalBytes = 512 << 10;
+
 // A range of a frame's local memory.
 struct LocalRange {
   std::uint32_t offset, size;
@@ -58,9 +60,10 @@ struct LocalRange {
 struct MemoryOperation {
   AccessShape shape;
   Transfer transfer = nullptr;
-  std::int64_t offset = 0;
-  bool withinFrame = false;  // A parameter of a call, known to be in bounds.
-  // An indexed address is base + (index << indexShift) + offset.
+  bool withinFrame = false;            // A parameter of a call, known to be in bounds.
+  std::uint8_t plainElementBytes = 0;  // Set if the transfer only copies, and extends with zeros.
+  // An indexed address is base + (index << indexShift).
+  bool indexed = false;
   bool indexSigned = false;
   std::uint8_t indexShift = 0;
 };
@@ -82,6 +85,8 @@ struct OpExtra {
 struct OpDetail {
   std::span<const Slot> slots;  // All the results, then all the sources.
   std::uint32_t resultCount = 0;
+  bool startsBlock = false, isCollective = false;
+  bool scalarAddress = false, scalarResults = false, predicateResult = false;
   // Where lanes can wait: the scalars that they must take with them.
   std::span<const Slot> liveScalars;
   MemoryOperation memory;
@@ -120,6 +125,7 @@ struct DecodedKernel final : executive::PreparedKernel {
   std::uint32_t staticSharedBytes = 0;
   std::uint32_t dynamicSharedOffset = 0;
   std::uint32_t mostLiveScalars = 0;
+  bool usesReservedShared = false;
   bool polls = false;  // Whether some loop may be waiting for another thread.
 };
 

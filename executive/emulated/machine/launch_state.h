@@ -23,6 +23,7 @@ struct LaunchState {
   Dim3 clusterShape, clusterGrid;
   std::uint64_t stackBytes = 0;
   std::uint64_t seed = 0;
+  bool checked = false;       // Whether a generator takes faults, so that bounds are exact.
   Address gridWorkspace = 0;  // What a cooperative launch's grid synchronises through.
 
   std::atomic<bool> aborted = false;

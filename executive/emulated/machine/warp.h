@@ -47,9 +47,11 @@ class LocalMemory {
     const std::size_t lines = executive::alignUp(bytes, kPiece) * kWarpSize / sizeof(CacheLine);
     if (lines > lines_.size()) lines_.resize(lines);
   }
+  static std::uint32_t offsetOf(unsigned lane, std::uint32_t offset) {
+    return offset / kPiece * kPiece * kWarpSize + lane * kPiece + offset % kPiece;
+  }
   std::byte* at(unsigned lane, std::uint32_t offset) {
-    return reinterpret_cast<std::byte*>(lines_.data()) +
-           (offset / kPiece * kPiece * kWarpSize + lane * kPiece + offset % kPiece);
+    return reinterpret_cast<std::byte*>(lines_.data()) + offsetOf(lane, offset);
   }
 
  private:
@@ -106,6 +108,7 @@ struct alignas(64) Warp {
   void park(LaneMask lanes, const Op* target);
   void makeReady(const Group& group);
   void saveScalars(const Group& group);
+  void copyScalars(const Group& from, LaneMask to);
   // Lets the other groups run before this one goes on at `target`.
   const Op* yieldGroup(const Op* target);
   void enter(Frame& entered);

@@ -1,0 +1,232 @@
+#include "executive/emulated/decode/emitter.h"
+
+#include <algorithm>
+
+#include "executive/emulated/decode/passes.h"
+#include "executive/emulated/decode/slots.h"
+#include "executive/emulated/handlers/control.h"
+#include "executive/emulated/handlers/memory.h"
+#include "executive/emulated/machine/calls.h"
+#include "executive/emulated/machine/collectives.h"
+
+namespace ocelot::emulated {
+namespace {
+
+using Kind = Step::Kind;
+
+class Emitter {
+ public:
+  Emitter(FlowGraph& graph, DecodedFunction& function, DecodedKernel& kernel, bool watchAccesses)
+      : graph_(graph),
+        function_(function),
+        kernel_(kernel),
+        watchAccesses_(watchAccesses),
+        liveness_(graph),
+        assignment_(assignSlots(graph, liveness_)),
+        starts_(graph.blocks.size()) {}
+
+  void run() {
+    pollsBefore_.push_back(0);
+    for (const BasicBlock& block : graph_.blocks) {
+      pollsBefore_.push_back(pollsBefore_.back() +
+                             std::ranges::count_if(block.steps, &Step::polls));
+      liveScalars_.push_back(listLiveScalars(static_cast<BlockIndex>(liveScalars_.size())));
+    }
+    std::size_t entry = 0;
+    for (block_ = 0; block_ < graph_.blocks.size(); ++block_) {
+      emitBlock();
+      if (block_ > 0 || &function_ != &kernel_.functions.front()) continue;
+      add(runEndOfPrologue);
+      entry = function_.ops.size();
+      fallsThrough_ = false;
+    }
+    link();
+    function_.entry = &function_.ops[entry];
+    function_.registerBytes = assignment_.frameBytes;
+    function_.constants = std::move(assignment_.constants);
+  }
+
+ private:
+  struct Range {
+    std::size_t begin = 0, size = 0;
+  };
+  struct Lists {
+    Range slots, liveScalars;
+  };
+
+  Range listLiveScalars(BlockIndex block) {
+    const std::size_t begin = function_.slotLists.size();
+    liveness_.forEachLiveInto(block, [&](Value value) {
+      if (!graph_[value].varying) function_.slotLists.push_back(assignment_.slots[indexOf(value)]);
+    });
+    const std::size_t size = function_.slotLists.size() - begin;
+    kernel_.mostLiveScalars = std::max<std::uint32_t>(kernel_.mostLiveScalars, size);
+    return {begin, size};
+  }
+
+  // The next op is one at which lanes can wait, with the state that they have on entering `block`.
+  void markResumption(BlockIndex block) { resumption_ = block; }
+
+  Op& add(Handler handler) {
+    OpDetail& detail = function_.details.emplace_back();
+    Lists& lists = lists_.emplace_back();
+    if (resumption_ != kNoBlock) {
+      detail.startsBlock = true;
+      lists.liveScalars = liveScalars_[std::exchange(resumption_, kNoBlock)];
+    }
+    return function_.ops.emplace_back(Op{.run = handler});
+  }
+
+  Op& add(Handler handler, const Step& step) {
+    Op& op = add(handler);
+    OpDetail& detail = function_.details.back();
+    detail.resultCount = static_cast<std::uint32_t>(step.results.size());
+    detail.memory = step.memory;
+    detail.origin = step.origin;
+    detail.extra = step.extra;
+    op.immediate = step.immediate;
+    if (step.results.size() == 1 && assignment_.transient[indexOf(step.results[0])])
+      op.preserve = 0;
+    Range& range = lists_.back().slots = {function_.slotLists.size()};
+    for (const Values* values : {&step.results, &step.sources}) {
+      for (const Value value : *values) {
+        const Slot slot = function_.slotLists.emplace_back(assignment_.slots[indexOf(value)]);
+        if (range.size < op.slots.size()) op.slots[range.size] = slot;
+        ++range.size;
+      }
+    }
+    return op;
+  }
+
+  void setFloatMode(FloatMode mode) {
+    if (std::exchange(floatMode_, mode) == mode) return;
+    add(runSetFloatMode).immediate = static_cast<std::int32_t>(controlWordFor(mode));
+  }
+
+  Direction directionTo(BlockIndex target) {
+    if (target > block_) return Direction::Forward;
+    if (pollsBefore_[block_ + 1] == pollsBefore_[target]) return Direction::Backward;
+    kernel_.polls = true;
+    return Direction::BackwardPolling;
+  }
+
+  void emitBlock() {
+    BasicBlock& block = graph_.blocks[block_];
+    if (fallsThrough_ && block.lanesMayWait) {
+      markResumption(block_);
+      add(runJoin);
+    }
+    markResumption(block_);
+    starts_[block_] = function_.ops.size();
+    for (Step& step : block.steps) {
+      if (step.endsBlock() || step.floatMode)
+        setFloatMode(step.endsBlock() ? FloatMode{} : *step.floatMode);
+      if (step.kind == Kind::Branch && step.label == block_ + 1) {
+        std::swap(step.label, block.next);
+        step.negated = !step.negated;
+      }
+      emitStep(step);
+    }
+    setFloatMode({});
+    fallsThrough_ = block.next == block_ + 1;
+    if (block.next == kNoBlock || fallsThrough_) return;
+    markResumption(block.next);
+    jumps_.emplace_back(function_.ops.size(), block.next);
+    add(jumpHandler(directionTo(block.next)));
+  }
+
+  void emitStep(const Step& step) {
+    const bool scalar = !step.results.empty() && !graph_[step.results[0]].varying;
+    const LaneMask inversion = step.negated ? kAllLanes : 0;
+    switch (step.kind) {
+      case Kind::Compute: add(step.select(scalarSourcesOf(graph_, step), scalar), step); break;
+      case Kind::Effect:
+        add(scalar ? runScalarEffect : runEffect, step);
+        function_.details.back().predicateResult =
+            scalar && graph_[step.results[0]].width == Width::Predicate;
+        break;
+      case Kind::Memory: {
+        Op& op = add(nullptr, step);
+        OpDetail& detail = function_.details.back();
+        detail.scalarResults = scalar;
+        detail.scalarAddress = !graph_[step.sources.back()].varying;
+        op.run = memoryHandler(detail, watchAccesses_);
+        break;
+      }
+      case Kind::Collective:
+      case Kind::Barrier:
+        add(step.kind == Kind::Barrier ? runBarrier : runCollective, step);
+        function_.details.back().isCollective = true;
+        break;
+      case Kind::Call:
+        markResumption(graph_.blocks[block_].next);
+        add(runCall, step);
+        break;
+      case Kind::Branch:
+        jumps_.emplace_back(function_.ops.size(), step.label);
+        add(branchHandler(directionTo(step.label)), step).preserve = inversion;
+        break;
+      case Kind::IndexedBranch:
+        tables_.emplace_back(function_.ops.size(), step.extra);
+        add(runIndexedBranch, step);
+        break;
+      case Kind::ExitIf: add(runExitIf, step).preserve = inversion; break;
+      case Kind::Exit: add(runExit, step); break;
+      case Kind::Return: add(runReturn, step); break;
+      case Kind::Label:
+      case Kind::Jump: break;  // The graph has none.
+    }
+  }
+
+  void link() {
+    const auto distance = [&](std::size_t from, BlockIndex to) {
+      return static_cast<std::int32_t>(starts_[to] - from);
+    };
+    for (const auto& [op, block] : jumps_) function_.ops[op].immediate = distance(op, block);
+    for (const auto& [op, extra] : tables_) {
+      for (std::int32_t& target : extra->targets) target = distance(op, target);
+    }
+    const std::span<const Slot> lists = function_.slotLists;
+    for (std::size_t i = 0; i < function_.ops.size(); ++i) {
+      OpDetail& detail = function_.details[i];
+      detail.slots = lists.subspan(lists_[i].slots.begin, lists_[i].slots.size);
+      detail.liveScalars = lists.subspan(lists_[i].liveScalars.begin, lists_[i].liveScalars.size);
+      function_.ops[i].detail = &detail;
+    }
+  }
+
+  FlowGraph& graph_;
+  DecodedFunction& function_;
+  DecodedKernel& kernel_;
+  const bool watchAccesses_;
+  const Liveness liveness_;
+  SlotAssignment assignment_;
+
+  std::vector<std::size_t> starts_, pollsBefore_;  // For each block.
+  std::vector<Range> liveScalars_;                 // For each block.
+  std::vector<Lists> lists_;                       // For each op.
+  std::vector<std::pair<std::size_t, BlockIndex>> jumps_;
+  std::vector<std::pair<std::size_t, OpExtra*>> tables_;
+  BlockIndex block_ = 0, resumption_ = kNoBlock;
+  bool fallsThrough_ = false;
+  FloatMode floatMode_;
+};
+
+}  // namespace
+
+void emitOps(LoweredFunction lowered, DecodedFunction& function, DecodedKernel& kernel,
+             bool watchAccesses) {
+  const bool isKernel = &function == &kernel.functions.front();
+  FlowGraph graph(std::move(lowered));
+  propagateCopies(graph);
+  removeDeadSteps(graph);
+  if (isKernel) hoistInvariants(graph);
+  findVaryingValues(graph);
+  fuseAddresses(graph);
+  removeDeadSteps(graph);
+  expandScalars(graph);
+  if (isKernel) hoistInvariants(graph);
+  Emitter(graph, function, kernel, watchAccesses).run();
+}
+
+}  // namespace ocelot::emulated

@@ -1,0 +1,119 @@
+#include <mutex>
+
+#include "executive/device.h"
+#include "executive/emulated/decode/kernel_decoder.h"
+#include "executive/emulated/grid_job.h"
+#include "executive/emulated/services/printing.h"
+#include "executive/memory/device_heap.h"
+
+namespace ocelot::emulated {
+namespace {
+
+using executive::DeviceLimits;
+using executive::Launch;
+
+constexpr std::uint64_t kGridWorkspaceBytes = 256;
+
+class EmulatedDevice final : public executive::Device {
+ public:
+  EmulatedDevice(executive::DeviceMemory& memory, const executive::Hooks& hooks,
+                 const executive::DeviceOptions& options)
+      : memory_(memory),
+        hooks_(hooks),
+        seed_(options.seed),
+        heap_(memory),
+        pool_(hooks.serial() ? 1 : options.workers) {
+    externals_["vprintf"] = {forEachCaller([this](HostCall& call) { output_.callPrintf(call); })};
+    externals_["__assertfail"] = {forEachCaller(callAssertFail), false};
+    externals_["malloc"] = {forEachCaller([this](HostCall& call) {
+      call.setResult(heap_.allocate(call.argument(0), limits().heapBytes));
+    })};
+    externals_["free"] = {forEachCaller([this](HostCall& call) {
+      const Address address = call.argument(0);
+      if (address == 0 || heap_.free(address)) return;
+      call.lanes().fault(FaultKind::InvalidFree, {AddressSpace::Global, AccessKind::Write, 1},
+                         call.lane(), address);
+    })};
+  }
+
+  executive::KernelResources prepare(executive::Kernel& kernel) override {
+    const std::lock_guard lock(decoding_);
+    if (!kernel.prepared) kernel.prepared = decodeKernel(kernel, externals_, hooks_.subscribed());
+    const auto& code = static_cast<const DecodedKernel&>(*kernel.prepared);
+    return {code.staticSharedBytes, code.functions.front().local.variableBytes};
+  }
+
+  executive::LaunchResult run(const Launch& launch) override {
+    const auto& code = static_cast<const DecodedKernel&>(*launch.kernel->prepared);
+    const Dim3 cluster = launch.cluster.value_or(launch.kernel->requiredCluster.value_or(Dim3{}));
+    LaunchState state{.request = launch,
+                      .code = code,
+                      .memory = memory_,
+                      .hooks = hooks_,
+                      .info = {launches_++, launch.kernel->name, launch.grid, launch.block,
+                               code.staticSharedBytes, launch.dynamicSharedBytes},
+                      .clusterShape = cluster,
+                      .clusterGrid = {launch.grid.x / cluster.x, launch.grid.y / cluster.y,
+                                      launch.grid.z / cluster.z},
+                      .stackBytes = limits().stackBytes,
+                      .seed = seed_,
+                      .checked = hooks_.wants(Events::Faults)};
+    if (launch.cooperative) {
+      state.gridWorkspace =
+          memory_.allocate({kGridWorkspaceBytes, AllocationKind::Variable, "grid barrier"})
+              .value_or(0);
+    }
+
+    const executive::DeviceMemory::Pin pin(memory_);
+    hooks_.emit(Events::Launches, &Generator::launchBegins, state.info);
+    GridJob job(state, pool_);
+    pool_.run(job);
+    hooks_.emit(Events::Launches, &Generator::launchEnds, state.info);
+    if (launch.cooperative) memory_.release(state.gridWorkspace);
+    return std::move(state.result);
+  }
+
+  std::string takeOutput() override { return output_.take(); }
+
+  DeviceLimits limits() const override {
+    const std::lock_guard lock(limitsMutex_);
+    return limits_;
+  }
+
+  void setLimits(const DeviceLimits& limits) override {
+    const std::lock_guard lock(limitsMutex_);
+    limits_ = limits;
+    output_.setCapacity(limits.printfBytes);
+  }
+
+  void reset() override {
+    heap_.clear();
+    setLimits({});
+  }
+
+  void defineExternal(std::string name, executive::ExternalFunction function) override {
+    const std::lock_guard lock(decoding_);
+    externals_[std::move(name)] = {forEachCaller(std::move(function))};
+  }
+
+ private:
+  executive::DeviceMemory& memory_;
+  const executive::Hooks& hooks_;
+  const std::uint64_t seed_;
+  std::mutex decoding_;
+  Externals externals_;
+  mutable std::mutex limitsMutex_;
+  DeviceLimits limits_;
+  PrintBuffer output_;
+  executive::DeviceHeap heap_;
+  std::atomic<std::uint64_t> launches_ = 0;
+  executive::WorkerPool pool_;
+};
+
+}  // namespace
+}  // namespace ocelot::emulated
+
+std::unique_ptr<ocelot::executive::Device> ocelot::executive::makeEmulatedDevice(
+    DeviceMemory& memory, const Hooks& hooks, const DeviceOptions& options) {
+  return std::make_unique<emulated::EmulatedDevice>(memory, hooks, options);
+}

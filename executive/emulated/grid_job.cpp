@@ -1,0 +1,152 @@
+#include "executive/emulated/grid_job.h"
+
+#include <fmt/core.h>
+#include <xmmintrin.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "executive/emulated/handlers/control.h"
+
+namespace ocelot::emulated {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Clusters = std::vector<std::unique_ptr<Cluster>>;
+
+// Other workers are woken for a grid this large, or once a smaller one has taken this long.
+constexpr std::uint64_t kThreadsWorthSharing = 16384;
+constexpr std::chrono::microseconds kTimeWorthSharing{20};
+constexpr std::uint64_t kLongestRun = 128;  // Of clusters claimed at once.
+
+// Rounds of polling before a cluster gives way: when it is the worker's only one, and when not.
+constexpr unsigned kFirstPatience = 256, kLaterPatience = 4;
+constexpr unsigned kFruitlessTurnsBeforeYield = 64;
+
+// What an H100 holds at once, and so what a kernel may count on.
+std::uint64_t mostResidentClusters(const LaunchState& launch) {
+  constexpr std::uint64_t kMultiprocessors = 132, kBlocksEach = 32, kThreadsEach = 2048;
+  const std::uint64_t blocks =
+      kMultiprocessors * std::min(kBlocksEach, kThreadsEach / launch.info.block.volume());
+  return blocks / launch.clusterShape.volume();
+}
+
+// The application's floating-point mode neither reaches kernels nor is changed by them.
+class KernelFloatMode {
+ public:
+  KernelFloatMode() { _mm_setcsr(controlWordFor({})); }
+  ~KernelFloatMode() { _mm_setcsr(saved_); }
+
+ private:
+  const unsigned saved_ = _mm_getcsr();
+};
+
+}  // namespace
+
+class GridJob::Worker {
+ public:
+  Worker(GridJob& job, executive::WorkerPool::Seat& seat, Clusters& clusters)
+      : job_(job), seat_(seat), clusters_(clusters) {}
+
+  void run() {
+    if (job_.total_ > 1 &&
+        job_.launch_.info.grid.volume() >= kThreadsWorthSharing / job_.launch_.info.block.volume())
+      share();
+    if (!shared_ && job_.total_ > 1) start_ = Clock::now();
+    while (resident_ > 0 || admit()) {
+      if (takeTurns()) {
+        fruitlessTurns_ = 0;
+        continue;
+      }
+      for (std::size_t more = resident_;
+           more > 0 && resident_ < mostResidentClusters(job_.launch_) && admit(); --more) {
+      }
+      // Perhaps the host, or a thread with no core, is what they wait for.
+      if (++fruitlessTurns_ >= kFruitlessTurnsBeforeYield) std::this_thread::yield();
+    }
+  }
+
+ private:
+  void share() {
+    job_.pool_.offer(job_);
+    shared_ = true;
+  }
+
+  bool claim() {
+    const std::uint64_t left =
+        job_.total_ - std::min(job_.total_, job_.next_.load(std::memory_order_relaxed));
+    // A block that polls is likely to wait for the one before it.
+    const std::uint64_t count =
+        job_.launch_.code.polls || !shared_
+            ? 1
+            : std::clamp<std::uint64_t>(left / (std::uint64_t{4} * job_.pool_.seats()), 1,
+                                        kLongestRun);
+    next_ = job_.next_.fetch_add(count, std::memory_order_relaxed);
+    end_ = std::min(next_ + count, job_.total_);
+    return next_ < end_;
+  }
+
+  bool admit() {
+    if (next_ >= end_ && !claim()) return false;
+    if (resident_ == clusters_.size()) clusters_.push_back(std::make_unique<Cluster>());
+    Cluster& cluster = *clusters_[resident_];
+    if (resident_++ == bound_) {
+      cluster.bind(job_.launch_);
+      ++bound_;
+    }
+    cluster.worker = seat_.number();
+    cluster.start(next_++);
+    return true;
+  }
+
+  // Gives each resident cluster a turn. False if all of them are waiting.
+  bool takeTurns() {
+    bool progress = false;
+    for (std::size_t i = 0; i < resident_;) {
+      clusters_[i]->worker = seat_.number();
+      const Cluster::Outcome outcome =
+          clusters_[i]->run(resident_ == 1 ? kFirstPatience : kLaterPatience);
+      progress = progress || outcome != Cluster::Outcome::Waiting;
+      if (outcome == Cluster::Outcome::Finished) {
+        std::rotate(&clusters_[i], &clusters_[i] + 1, clusters_.data() + resident_--);
+      } else {
+        ++i;
+        if (outcome == Cluster::Outcome::Waiting) seat_.giveWay();
+      }
+      if (!shared_ && job_.next_ < job_.total_ && Clock::now() - start_ > kTimeWorthSharing)
+        share();
+    }
+    return progress;
+  }
+
+  GridJob& job_;
+  executive::WorkerPool::Seat& seat_;
+  Clusters& clusters_;  // The first `resident_` are running; the first `bound_` fit this launch.
+  std::size_t resident_ = 0, bound_ = 0;
+  std::uint64_t next_ = 0, end_ = 0;
+  bool shared_ = false;
+  Clock::time_point start_;
+  unsigned fruitlessTurns_ = 0;
+};
+
+GridJob::GridJob(LaunchState& launch, executive::WorkerPool& pool)
+    : launch_(launch), pool_(pool), total_(launch.clusterGrid.volume()) {}
+
+void GridJob::work(executive::WorkerPool::Seat& seat) {
+  // One cluster's storage stays with the thread, so that the next launch allocates nothing.
+  thread_local Clusters clusters;
+  const KernelFloatMode mode;
+  try {
+    Worker(*this, seat, clusters).run();
+  } catch (const LaunchAborted&) {
+    // Whoever aborted it has recorded why.
+  } catch (const std::exception& error) {
+    launch_.recordFailure(
+        executive::LaunchStatus::Failure,
+        fmt::format("kernel {} was stopped: {}", demangle(launch_.info.kernel), error.what()));
+    launch_.aborted = true;
+  }
+  if (clusters.size() > 1) clusters.resize(1);
+}
+
+}  // namespace ocelot::emulated

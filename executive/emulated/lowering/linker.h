@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "executive/emulated/machine/code.h"
+
+namespace ocelot::emulated {
+
+// What lowering a function needs to know of the kernel around it. Failures throw Error.
+class Linker {
+ public:
+  virtual ~Linker() = default;
+
+  virtual const ptx::Program& program() const = 0;
+  virtual Events watchedEvents() const = 0;
+  // The generic address of a global or constant variable, or a function's pointer.
+  virtual Address addressOf(const ptx::Definition& definition) = 0;
+  virtual Address addressOfInner(const ptx::Definition& function, std::uint32_t index,
+                                 const ptx::Variable& variable) = 0;
+  // Nothing for an array whose size the launch gives.
+  virtual std::optional<std::uint32_t> placeShared(const ptx::Variable& variable) = 0;
+  virtual void useReservedShared() = 0;
+  virtual const DecodedFunction* callee(const ptx::Definition& definition) = 0;
+  virtual void callsIndirectly(const CallOperation& call) = 0;
+};
+
+}  // namespace ocelot::emulated

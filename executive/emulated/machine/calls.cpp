@@ -1,0 +1,149 @@
+#include "executive/emulated/machine/calls.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace ocelot::emulated {
+namespace {
+
+using executive::alignUp;
+using executive::LaunchStatus;
+
+// Our frames differ in size from a GPU's, so the stack's limit is applied to the depth, as if each
+// call took the least that it can there.
+constexpr std::uint64_t kLeastDepthLimit = 1024;
+constexpr std::uint64_t kSmallestHardwareFrame = 8;
+// Parameters take room here that they do not on a GPU.
+constexpr std::uint64_t kMostStackBytes = std::uint64_t{4} * kMostLocalBytes;
+
+void copyParameters(Warp& warp, const std::vector<LocalRange>& to, std::uint32_t toBase,
+                    const std::vector<LocalRange>& from, std::uint32_t fromBase) {
+  constexpr std::uint32_t kPiece = LocalMemory::kPiece;
+  for (std::size_t i = 0; i < std::min(to.size(), from.size()); ++i) {
+    for (std::uint32_t offset = 0; offset < std::min(to[i].size, from[i].size); offset += kPiece) {
+      std::byte* const target = warp.local.at(0, toBase + to[i].offset + offset);
+      const std::byte* const source = warp.local.at(0, fromBase + from[i].offset + offset);
+      if (warp.idle == 0) {
+        std::memcpy(target, source, std::size_t{kPiece} * kWarpSize);
+        continue;
+      }
+      for (const std::size_t lane : EachLane{warp.active}) {
+        std::memcpy(target + lane * kPiece, source + lane * kPiece, kPiece);
+      }
+    }
+  }
+}
+
+Frame& takeFrame(Warp& warp) {
+  if (warp.freeFrames.empty()) return *warp.frames.emplace_back(std::make_unique<Frame>());
+  Frame& frame = *warp.freeFrames.back();
+  warp.freeFrames.pop_back();
+  return frame;
+}
+
+// The first lane's callee. Lanes with another wait at the call for their turn.
+const DecodedFunction& indirectCallee(const Op* op, Warp& warp, std::byte* registers) {
+  const auto* pointers = at<Address>(registers, op->slots[0]);
+  const Address pointer = pointers[firstLane(warp.active)];
+  LaneMask others = 0;
+  for (const unsigned lane : EachLane{warp.active}) {
+    if (pointers[lane] != pointer) others |= laneBit(lane);
+  }
+  if (others != 0) warp.park(others, op);
+
+  const Lanes lanes(warp, *op, warp.active);
+  const LaunchState& launch = lanes.launch();
+  const auto definition = launch.request.kernel->module.functionAt(pointer);
+  const auto callee =
+      definition ? launch.code.byDefinition.find(*definition) : launch.code.byDefinition.end();
+  if (callee == launch.code.byDefinition.end() ||
+      callee->second == &launch.code.functions.front()) {
+    lanes.fail(LaunchStatus::InvalidProgramCounter,
+               "a call through a pointer to no function of that type");
+  }
+  return *callee->second;
+}
+
+[[noreturn]] void overflow(const Lanes& lanes) {
+  lanes.fail(LaunchStatus::StackOverflow, "a stack overflow (see cudaLimitStackSize)");
+}
+
+}  // namespace
+
+void setUpFrame(Warp& warp, Frame& frame, const DecodedFunction& function,
+                std::uint32_t localBase) {
+  frame.function = &function;
+  frame.localBase = localBase;
+  frame.localEnd = localBase + function.local.bytes;
+  frame.localLimit =
+      warp.block->launch->checked ? localBase + function.local.variableBytes : frame.localEnd;
+  warp.local.reserve(frame.localEnd);
+  std::ranges::copy(function.constants, at<std::uint64_t>(frame.registers, kFirstConstant));
+}
+
+const Op* runCall(const Op* op, Warp& warp, std::byte* registers) {
+  const CallOperation& call = op->detail->extra->call;
+  const DecodedFunction& callee =
+      call.callee != nullptr ? *call.callee : indirectCallee(op, warp, registers);
+  if (!callee.refusal.empty()) {
+    Lanes(warp, *op, warp.active)
+        .fail(LaunchStatus::IllegalInstruction, callee.refusal + "; it was called");
+  }
+  Frame& caller = *warp.frame;
+  const std::uint64_t base = alignUp(caller.localEnd, callee.local.alignment);
+  if (caller.depth >=
+          std::max(kLeastDepthLimit, warp.block->launch->stackBytes / kSmallestHardwareFrame) ||
+      base + callee.local.bytes > kMostStackBytes) {
+    overflow(Lanes(warp, *op, warp.active));
+  }
+
+  Frame& frame = takeFrame(warp);
+  const std::size_t lines = callee.registerBytes / sizeof(CacheLine);
+  if (frame.storage.size() < lines) frame.storage.resize(lines);
+  frame.registers = reinterpret_cast<std::byte*>(frame.storage.data());
+  frame.caller = &caller;
+  frame.callSite = op;
+  frame.lanes = warp.active;
+  frame.depth = caller.depth + 1;
+  frame.callerScalars.clear();
+  for (const Slot slot : op[1].detail->liveScalars) {
+    frame.callerScalars.push_back(*at<std::uint64_t>(registers, slot));
+  }
+  setUpFrame(warp, frame, callee, static_cast<std::uint32_t>(base));
+  copyParameters(warp, callee.local.parameters, frame.localBase, call.arguments, caller.localBase);
+  warp.enter(frame);
+  return callee.entry;
+}
+
+const Op* runReturn(const Op*, Warp& warp, std::byte*) {
+  Frame &frame = *warp.frame, &caller = *frame.caller;
+  copyParameters(warp, frame.callSite->detail->extra->call.results, caller.localBase,
+                 frame.function->local.results, frame.localBase);
+  const Op* const next = frame.callSite + 1;
+  const std::uint64_t* saved = frame.callerScalars.data();
+  for (const Slot slot : next->detail->liveScalars)
+    *at<std::uint64_t>(caller.registers, slot) = *saved++;
+  warp.leaveFrame(frame, warp.active);
+  warp.enter(caller);
+  return warp.jump(next);
+}
+
+std::uint32_t growFrame(const Lanes& lanes, std::uint64_t size, std::uint64_t alignment) {
+  Frame& frame = *lanes.warp().frame;
+  if (size > kMostLocalBytes || alignment > kMostLocalBytes) overflow(lanes);
+  const std::uint64_t offset = alignUp(frame.localEnd, alignment);
+  if (offset + size > kMostStackBytes) overflow(lanes);
+  frame.localLimit = frame.localEnd = static_cast<std::uint32_t>(offset + size);
+  lanes.warp().local.reserve(frame.localEnd);
+  return static_cast<std::uint32_t>(offset);
+}
+
+void shrinkFrame(const Lanes& lanes, std::uint32_t end) {
+  Frame& frame = *lanes.warp().frame;
+  // The room is kept while idle lanes may still be using theirs.
+  if ((frame.lanes & lanes.warp().idle) != 0) return;
+  frame.localEnd = std::clamp(end, frame.localBase + frame.function->local.bytes, frame.localEnd);
+  frame.localLimit = std::min(frame.localLimit, frame.localEnd);
+}
+
+}  // namespace ocelot::emulated

@@ -1,0 +1,216 @@
+#include "executive/emulated/machine/lanes.h"
+
+#include <fmt/core.h>
+
+namespace ocelot::emulated {
+namespace {
+
+using executive::inWindow;
+using executive::LaunchStatus;
+
+// In accesses by a warp. It ends a loop that runs for ever on the zeros of suppressed loads.
+constexpr std::uint64_t kMostFaults = std::uint64_t{1} << 22;
+
+struct Place {
+  MemorySpace space;
+  std::uint64_t address;
+};
+
+Place placeOf(AddressSpace space, std::uint64_t address) {
+  switch (space) {
+    case AddressSpace::Shared: return {MemorySpace::Shared, static_cast<std::uint32_t>(address)};
+    case AddressSpace::Local: return {MemorySpace::Local, static_cast<std::uint32_t>(address)};
+    case AddressSpace::Parameter:
+      return {MemorySpace::Parameter, static_cast<std::uint32_t>(address)};
+    case AddressSpace::Constant: return {MemorySpace::Constant, address};
+    case AddressSpace::Global: return {MemorySpace::Global, address};
+    case AddressSpace::Generic: break;
+  }
+  if (address < executive::kDeviceZone) {
+    for (const AddressSpace window : {AddressSpace::Shared, AddressSpace::Local,
+                                      AddressSpace::Parameter, AddressSpace::Constant}) {
+      if (inWindow(address, windowOf(window))) return placeOf(window, address);
+    }
+  }
+  return {MemorySpace::Global, address};
+}
+
+struct Bounds {
+  std::uint64_t begin = 0, end = 0;
+  bool hold(std::uint64_t offset, std::uint64_t bytes) const {
+    return offset >= begin && offset + bytes <= end;
+  }
+};
+
+Bounds boundsOf(const Lanes& lanes, MemorySpace space) {
+  const Warp& warp = lanes.warp();
+  switch (space) {
+    case MemorySpace::Shared: return {warp.sharedBegin, warp.sharedBegin + warp.sharedSize};
+    case MemorySpace::Local:
+      return {
+          0, lanes.op().detail->memory.withinFrame ? warp.frame->localEnd : warp.frame->localLimit};
+    case MemorySpace::Parameter: return {0, lanes.launch().request.parameters.size()};
+    default: return {};
+  }
+}
+
+std::byte* bytesAt(const Lanes& lanes, const AccessShape& shape, unsigned lane, Place place) {
+  const bool writes = shape.kind != AccessKind::Read;
+  const Bounds bounds = boundsOf(lanes, place.space);
+  switch (place.space) {
+    case MemorySpace::Shared: {
+      const std::uint64_t tag = place.address >> kSharedOffsetBits,
+                          offset = place.address & kSharedOffsetMask;
+      if (tag > lanes.cluster().blocks.size() || !bounds.hold(offset, shape.bytes)) return nullptr;
+      return (tag == 0 ? lanes.block() : lanes.cluster().blocks[tag - 1]).shared() + offset;
+    }
+    case MemorySpace::Local:
+      if (place.address % LocalMemory::kPiece + shape.bytes > LocalMemory::kPiece) return nullptr;
+      return bounds.hold(place.address, shape.bytes) ? lanes.warp().local.at(lane, place.address)
+                                                     : nullptr;
+    case MemorySpace::Parameter:
+      if (writes || !bounds.hold(place.address, shape.bytes)) return nullptr;
+      return const_cast<std::byte*>(lanes.launch().request.parameters.data()) + place.address;
+    default: break;
+  }
+  if (place.address - executive::kArenaBase >= executive::kArenaEnd - executive::kArenaBase) {
+    return lanes.launch().memory.resolve(place.address, shape.bytes);
+  }
+  return lanes.warp().pages->at(place.address).locate(place.address, shape.bytes, writes);
+}
+
+FaultKind faultAt(const AccessShape& shape, Place place) {
+  if (place.address % shape.alignment != 0) return FaultKind::Misaligned;
+  const bool readOnly =
+      place.space == MemorySpace::Parameter || inWindow(place.address, executive::kConstantWindow);
+  return readOnly && shape.kind != AccessKind::Read ? FaultKind::ReadOnly : FaultKind::OutOfBounds;
+}
+
+std::string describeFault(const AccessEvent& access, FaultKind kind) {
+  const std::uint64_t address = access.addresses[firstLane(access.lanes)];
+  if (kind == FaultKind::InvalidFree) return fmt::format("an invalid free of {:#x}", address);
+  constexpr std::array kSpaces{"global", "shared", "local", "constant", "parameter"};
+  constexpr std::array kKinds{"read", "write", "atomic access"};
+  return fmt::format("{} {} {} of {} bytes at {:#x}",
+                     kind == FaultKind::Misaligned ? "a misaligned" : "an invalid",
+                     kSpaces[static_cast<std::size_t>(access.space)],
+                     kKinds[static_cast<std::size_t>(access.kind)], access.bytes, address);
+}
+
+void reportFault(const Lanes& lanes, const AccessEvent& access, FaultKind kind,
+                 std::uint32_t alignment) {
+  LaunchState& launch = lanes.launch();
+  const LaunchStatus status = kind == FaultKind::Misaligned    ? LaunchStatus::MisalignedAddress
+                              : kind == FaultKind::InvalidFree ? LaunchStatus::Failure
+                                                               : LaunchStatus::IllegalAddress;
+  if (!launch.checked)
+    Lanes(lanes.warp(), lanes.op(), access.lanes).fail(status, describeFault(access, kind));
+
+  std::vector<const InstructionInfo*> callers;
+  std::vector<SpaceVariable> locals;
+  for (const Frame* frame = lanes.warp().frame; frame != nullptr; frame = frame->caller) {
+    const Origin* call = frame->callSite != nullptr ? frame->callSite->detail->origin : nullptr;
+    if (call != nullptr && call != &access.instruction) callers.push_back(call);
+    if (access.space != MemorySpace::Local) continue;
+    for (const SpaceVariable& variable : frame->function->local.variables) {
+      locals.push_back({variable.name, frame->localBase + variable.offset, variable.size});
+    }
+  }
+  const auto& variables = access.space == MemorySpace::Shared      ? launch.code.sharedVariables
+                          : access.space == MemorySpace::Parameter ? launch.code.parameterVariables
+                                                                   : locals;
+  const Bounds bounds = boundsOf(lanes, access.space);
+  launch.hooks.emit(
+      Events::Faults, &Generator::fault,
+      FaultEvent{access, kind, alignment, bounds.begin, bounds.end, variables, callers});
+  const std::uint64_t earlier = launch.faults.fetch_add(1, std::memory_order_relaxed);
+  if (earlier == 0) launch.recordFailure(status, {});
+  if (earlier >= kMostFaults) launch.abort();
+}
+
+// Tells the hooks of the accesses, and reports the lanes that got no pointer.
+void announce(const Lanes& lanes, const AccessShape& shape, const std::uint64_t* addresses,
+              LaneMask accessing, LaneMask faulting) {
+  std::array<Place, kWarpSize> places{};
+  std::array<std::uint64_t, kWarpSize> reported{};
+  for (const unsigned lane : EachLane{accessing}) {
+    places[lane] = placeOf(shape.space, addresses[lane]);
+    reported[lane] = places[lane].address;
+  }
+  const auto faultOf = [&](unsigned lane) {
+    return hasLane(faulting, lane) ? std::optional(faultAt(shape, places[lane])) : std::nullopt;
+  };
+  while (accessing != 0) {
+    const unsigned first = firstLane(accessing);
+    AccessEvent event{lanes.event(), places[first].space, shape.kind, shape.bytes, reported};
+    event.lanes = 0;
+    for (const unsigned lane : EachLane{accessing}) {
+      if (places[lane].space == event.space && faultOf(lane) == faultOf(first))
+        event.lanes |= laneBit(lane);
+    }
+    accessing &= ~event.lanes;
+    if (const auto fault = faultOf(first)) {
+      reportFault(lanes, event, *fault, shape.alignment);
+    } else {
+      lanes.launch().hooks.emit(Events::Accesses, &Generator::access, event);
+    }
+  }
+}
+
+std::string coordinates(Dim3 position) {
+  return fmt::format("({},{},{})", position.x, position.y, position.z);
+}
+
+}  // namespace
+
+const Origin& Lanes::origin() const {
+  return *(op_.detail->origin != nullptr ? op_ : *warp_.frame->callSite).detail->origin;
+}
+
+WarpEvent Lanes::event() const {
+  return {{launch().info, block().position(), cluster().worker}, warp_.index, active_, origin()};
+}
+
+Located Lanes::locate(const AccessShape& shape, const std::uint64_t* addresses) const {
+  Located located;
+  located.lanes = active_;
+  located.shared = 0;
+  LaneMask faulting = 0;
+  for (const unsigned lane : each()) {
+    const Place place = placeOf(shape.space, addresses[lane]);
+    const bool aligned = (place.address & (shape.alignment - 1)) == 0;
+    located.pointers[lane] = aligned ? bytesAt(*this, shape, lane, place) : nullptr;
+    if (located.pointers[lane] == nullptr) faulting |= laneBit(lane);
+    if (place.space == MemorySpace::Shared) located.shared |= laneBit(lane);
+  }
+  if (faulting != 0 || launch().hooks.wants(Events::Accesses))
+    announce(*this, shape, addresses, active_, faulting);
+  return located;
+}
+
+std::byte* Lanes::locate(const AccessShape& shape, unsigned lane, std::uint64_t address) const {
+  std::array<std::uint64_t, kWarpSize> addresses;
+  addresses[lane] = address;
+  return Lanes(warp_, op_, laneBit(lane)).locate(shape, addresses.data()).pointers[lane];
+}
+
+void Lanes::fault(FaultKind kind, const AccessShape& shape, unsigned lane,
+                  std::uint64_t address) const {
+  const Place place = placeOf(shape.space, address);
+  std::array<std::uint64_t, kWarpSize> addresses{};
+  addresses[lane] = place.address;
+  AccessEvent access{event(), place.space, shape.kind, shape.bytes, addresses};
+  access.lanes = laneBit(lane);
+  reportFault(*this, access, kind, shape.alignment);
+}
+
+void Lanes::fail(LaunchStatus status, std::string_view what) const {
+  const WarpEvent where = event();
+  launch().recordFailure(
+      status, fmt::format("kernel {} failed: {} in thread {} of block {}, at {}",
+                          demangle(launch().info.kernel), what, coordinates(where.thread(first())),
+                          coordinates(where.block), origin().describe()));
+  launch().abort();
+}
+
+}  // namespace ocelot::emulated

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+
+#include "executive/memory/device_memory.h"
+
+namespace ocelot::executive {
+
+// Behind malloc and free in kernels. Each block is an allocation with bounds of its own; their
+// bytes share one piece of storage, whose size is the heap's limit. Thread-safe.
+class DeviceHeap {
+ public:
+  explicit DeviceHeap(DeviceMemory& memory) : memory_(memory) {}
+  DeviceHeap(const DeviceHeap&) = delete;
+  DeviceHeap& operator=(const DeviceHeap&) = delete;
+  ~DeviceHeap() { clear(); }
+
+  // 0 if there is no room. The first call after clear() fixes the capacity.
+  Address allocate(std::uint64_t size, std::uint64_t capacity);
+  // False unless `address` came from allocate() and is live.
+  bool free(Address address);
+  void clear();
+
+ private:
+  struct Range {
+    std::uint64_t offset, size;
+  };
+  void giveBack(Range range);
+
+  DeviceMemory& memory_;
+  std::mutex mutex_;
+  Mapping storage_;
+  std::map<std::uint64_t, std::uint64_t> freeSizes_;  // By offset.
+  std::map<Address, Range> live_;
+};
+
+}  // namespace ocelot::executive
