@@ -71,11 +71,9 @@ std::uint64_t TensorMap::get(Field field, unsigned index) const {
 }
 
 void TensorMap::set(Field field, unsigned index, std::uint64_t value) {
-  if (field == Field::Stride) {
-    value /= kChunkBytes;
-    write({kHighStrideBits + 4 * index, 4}, value >> 32);
-  }
+  if (field == Field::Stride) value /= kChunkBytes;
   write(placeOf(field, index), countsFromOne(field) ? value - 1 : value);
+  if (field == Field::Stride) write({kHighStrideBits + 4 * index, 4}, value >> 32);
 }
 
 void TensorMap::setType(ElementType type) {
@@ -116,6 +114,8 @@ std::string_view TensorMap::flaw() const {
     return "a row of its box is wider than its swizzle";
   }
   if (get(Field::FillsWithNan) != 0 && !isFloat(type())) return "it fills integers with NaN";
+  const bool isSingle = type() == ElementType::F32 || type() == ElementType::F32Ftz;
+  if (get(Field::RoundsToTf32) != 0 && !isSingle) return "it rounds another type than f32 to tf32";
   return {};
 }
 

@@ -43,25 +43,24 @@ Value takeAddress(Lowerer& in, std::size_t index, AddressSpace space) {
 
 void landLater(const Lanes& lanes, unsigned lane, const Landing& landing, const AccessShape& shape,
                std::uint32_t bytes, const std::function<void(std::byte*)>& write) {
-  const auto land = [&](std::uint64_t address, std::uint64_t barrier) {
-    std::byte* const place = lanes.locate(shape, lane, address);
+  const auto landIn = [&](std::uint64_t block) {
+    const auto there = [block](std::uint64_t address) {
+      return block << kSharedOffsetBits | (address & kSharedOffsetMask);
+    };
+    std::byte* const place = lanes.locate(shape, lane, there(landing.address));
     const AccessShape object{AddressSpace::Shared, AccessKind::Atomic, sizeof(Mbarrier)};
     // The barrier hears also of a copy at fault, so that the launch can go on.
     const auto work = [place, write] {
       if (place != nullptr) write(place);
     };
-    InFlight::signalLater(lanes, lanes.locate(object, lane, barrier), {work, bytes});
+    InFlight::signalLater(lanes, lanes.locate(object, lane, there(landing.barrier)), {work, bytes});
   };
-  if (!landing.multicasts) return land(landing.address, landing.barrier);
+  if (!landing.multicasts) return landIn(landing.address >> kSharedOffsetBits);
 
   if (std::bit_width(landing.blockMask) > lanes.cluster().blocks.size()) {
     lanes.fail(executive::LaunchStatus::Failure, "a multicast names a block outside the cluster");
   }
-  for (const unsigned rank : EachLane{landing.blockMask}) {
-    const std::uint64_t block = std::uint64_t{rank + 1} << kSharedOffsetBits;
-    land(block | (landing.address & kSharedOffsetMask),
-         block | (landing.barrier & kSharedOffsetMask));
-  }
+  for (const unsigned rank : EachLane{landing.blockMask}) landIn(rank + 1);
 }
 
 void storeLater(const Lanes& lanes, unsigned lane, Work work) {

@@ -28,7 +28,7 @@ bool takeBulkStem(Lowerer& in);
 Value takeAddress(Lowerer& in, std::size_t index, AddressSpace space);
 
 // Where one thread's copy lands in shared memory: at `address`, or at the same offset in each block
-// of `blockMask` if it multicasts. The barrier is in the same block.
+// of `blockMask` if it multicasts. The barrier is in the same block, whatever its address says.
 struct Landing {
   std::uint64_t address, barrier;
   bool multicasts = false;

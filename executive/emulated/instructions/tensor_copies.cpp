@@ -225,7 +225,7 @@ class TensorCopy {
     box->span = map.swizzleSpan();
     box->sharedOffset = lanes.source<uint64_t>(Box)[lane] & kSharedOffsetMask;
     box->fill = map.get(Field::FillsWithNan) != 0 ? kNanFill : 0;
-    box->roundsToTf32 = map.get(Field::RoundsToTf32) != 0 && bytesOf(map.type()) == 4;
+    box->roundsToTf32 = map.get(Field::RoundsToTf32) != 0;
     const AccessKind kind = !shape_.isStore ? AccessKind::Read
                             : combiner_     ? AccessKind::Atomic
                                             : AccessKind::Write;

@@ -24,7 +24,7 @@ constexpr NamedField kFields[] = {
     {"rank", Field::LastDimension, Type::B32},
     {"box_dim", Field::Box, Type::B32, tensor::kMaxRank},
     {"global_dim", Field::Size, Type::B32, tensor::kMaxRank},
-    {"global_stride", Field::Stride, Type::B64, tensor::kMaxRank - 1},
+    {"global_stride", Field::Stride, Type::B64, tensor::kMaxRank},
     {"element_stride", Field::Step, Type::B32, tensor::kMaxRank},
     {"elemtype", Field::Type, Type::B32, 0, 13},
     {"interleave_layout", Field::Interleave, Type::B32, 0, 3},
