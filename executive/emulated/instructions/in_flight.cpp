@@ -71,7 +71,7 @@ bool InFlight::deliver(std::vector<Inbox>::iterator inbox) {
   return inRange;
 }
 
-void InFlight::finish() {
+void InFlight::catchUp() {
   for (WarpQueues& queues : warps_) {
     queues.bulk.completeAll();
     queues.copies.completeAll();

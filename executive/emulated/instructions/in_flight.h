@@ -123,7 +123,8 @@ class InFlight final : public ClusterState {
   // Completes all that is to tell this barrier.
   static void deliver(const Lanes& lanes, std::byte* barrier);
 
-  void finish() override;
+  void catchUp() override;
+  void finish() override { catchUp(); }
 
  private:
   struct Inbox {

@@ -16,6 +16,7 @@ constexpr unsigned kSliceLength = 4096;
 // A loop that is not known to poll may still be waiting for other lanes, so they do get a turn.
 constexpr unsigned kSlicesBeforeYield = 1024;
 constexpr unsigned kRoundsBeforeBusy = 256;
+constexpr unsigned kPollingRoundsBeforeCatchUp = 128;
 // Lets a whole row be read around the active lanes' addresses.
 constexpr std::size_t kSharedSlack = kWarpSize * sizeof(std::uint64_t);
 constexpr std::uint32_t kSharedGranule = 128;
@@ -180,6 +181,7 @@ void Cluster::start(std::uint64_t index) {
     }
   }
   countsArrivals = false;
+  pollingRoundsSinceCatchUp_ = 0;
   random_ = launch->seed == 0 ? 0 : (launch->seed + index * 0x9e3779b97f4a7c15U) | 1;
   emitForBlocks(*this, &Generator::blockBegins);
 }
@@ -229,10 +231,16 @@ Cluster::Outcome Cluster::run(unsigned patience) {
       return Outcome::Finished;
     }
     if (ready == 0) reportDeadlock();
+    if (polled && ++pollingRoundsSinceCatchUp_ == kPollingRoundsBeforeCatchUp) catchUp();
     if (polled && (++pollingRounds >= patience || sliceEnded_)) return Outcome::Waiting;
     if (sliceEnded_ || round >= kRoundsBeforeBusy)
       return pollingRounds > 0 ? Outcome::Waiting : Outcome::Busy;
   }
+}
+
+void Cluster::catchUp() {
+  pollingRoundsSinceCatchUp_ = 0;
+  for (const auto& [type, state] : states_) state->catchUp();
 }
 
 void Cluster::finish() {

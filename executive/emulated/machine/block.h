@@ -21,6 +21,8 @@ inline constexpr unsigned kBarrierCount = 16;
 class ClusterState {
  public:
   virtual ~ClusterState() = default;
+  // Called now and then, so that what nobody waits for happens all the same.
+  virtual void catchUp() {}
   // Called when all threads of the cluster have exited.
   virtual void finish() {}
 };
@@ -96,11 +98,13 @@ struct Cluster {
  private:
   void runRound(Block& block);
   void endSlice(Warp& warp, const Op* next);
+  void catchUp();
   void finish();
   [[noreturn]] void reportDeadlock();
 
   std::vector<std::pair<std::type_index, std::unique_ptr<ClusterState>>> states_;
   std::uint64_t random_ = 0;
+  unsigned pollingRoundsSinceCatchUp_ = 0;
   bool sliceEnded_ = false;
 };
 
