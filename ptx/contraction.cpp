@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "ptx/approximations.h"
 #include "ptx/fusion/products.h"
 #include "ptx/syntax/vocabulary.h"
 
@@ -112,7 +111,6 @@ class Rewriter {
 }  // namespace
 
 void contract(Body& body) {
-  expandApproximations(body);
   auto [products, sums] = findCandidates(body);
   if (sums.empty()) return;
   // Products with a single use choose first.
