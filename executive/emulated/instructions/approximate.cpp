@@ -13,8 +13,6 @@ using semantics::kF16;
 using semantics::kF32;
 namespace unit = semantics::unit;
 
-bool isApproximate(const Lowerer& in) { return in.has("approx") || in.has("full"); }
-
 // Says whether subnormals are flushed. PTX before 1.4 had no modifiers here, and meant .approx.ftz.
 bool takeApproximateAndFlush(Lowerer& in) { return !in.take("approx") || in.take("ftz"); }
 
@@ -79,8 +77,8 @@ void lowerTanh(Lowerer& in) {
 
 void lowerDiv(Lowerer& in) {
   in.takeType({F32});
-  const bool isFull = in.requireOneOf({"approx", "full"}) == 1;
-  in.setFloatMode({Rounding::Nearest, in.take("ftz")});
+  const bool isFull = in.take("full");
+  in.setFloatMode({Rounding::Nearest, isFull ? in.take("ftz") : takeApproximateAndFlush(in)});
   const Value a = in.source(1, F32), b = in.source(2, F32);
   setResult(in, F32,
             isFull ? computed<semantics::approximateQuotient<true>>(in, a, b)
@@ -88,6 +86,12 @@ void lowerDiv(Lowerer& in) {
 }
 
 }  // namespace
+
+// Before PTX 1.4, a plain div.f32, rcp.f32 or sqrt.f32 was the approximate one.
+bool isApproximate(const Lowerer& in) {
+  const bool isPlain = in.nextType() == F32 && in.instruction().modifiers.size() == 1;
+  return in.has("approx") || in.has("full") || isPlain;
+}
 
 void registerApproximate(Registry& registry) {
   registry.add(Opcode::Rcp, lowerRcp, isApproximate);

@@ -66,7 +66,9 @@ inline bool isBF16(Type type) { return type == Type::BF16 || type == Type::BF16x
 inline bool isHalf(Type type) { return isF16(type) || isBF16(type); }
 
 // Gives `value` to the instruction's first operand.
-inline void setResult(Lowerer& in, Type type, Value value) { in.move(in.result(0, type), value); }
+inline void setResult(Lowerer& in, Type type, Value value) {
+  in.setResult(in.operand(0), type, value);
+}
 
 inline Value wordOf(Lowerer& in, std::uint32_t bits) { return in.constant(bits, Width::Word); }
 inline Value constantIn(Lowerer& in, Type type, std::uint64_t bits) {
@@ -97,6 +99,9 @@ inline Value joinedHalves(Lowerer& in, Value high, Value low) {
 // In comparison.cpp.
 Value isNonZero(Lowerer& in, Type type, Value a);
 Value selected(Lowerer& in, Type type, Value ifTrue, Value ifFalse, Value condition);
+
+// In approximate.cpp.
+bool isApproximate(const Lowerer& in);
 
 // In floating.cpp, for f32 and f64.
 Value saturated(Lowerer& in, Type type, Value a);

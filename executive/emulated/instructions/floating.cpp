@@ -10,9 +10,9 @@ namespace {
 
 using enum Type;
 
-bool isExactSingleOrDouble(const Lowerer& in) {
-  return (in.nextType() == F32 || in.nextType() == F64) && !in.has("approx") && !in.has("full");
-}
+bool isSingleOrDouble(const Lowerer& in) { return in.nextType() == F32 || in.nextType() == F64; }
+
+bool isExactDivision(const Lowerer& in) { return isSingleOrDouble(in) && !isApproximate(in); }
 
 // Old PTX has no rounding modifier on the instructions that now need one.
 Type takeTypeAndMode(Lowerer& in) {
@@ -77,9 +77,9 @@ Value saturated(Lowerer& in, Type type, Value a) {
 }
 
 void registerFloating(Registry& registry) {
-  registry.add({Opcode::Add, Opcode::Sub, Opcode::Mul}, lowerBinary, isExactSingleOrDouble);
-  registry.add({Opcode::Fma, Opcode::Mad}, lowerFma, isExactSingleOrDouble);
-  registry.add(Opcode::Div, lowerDiv, isExactSingleOrDouble);
+  registry.add({Opcode::Add, Opcode::Sub, Opcode::Mul}, lowerBinary, isSingleOrDouble);
+  registry.add({Opcode::Fma, Opcode::Mad}, lowerFma, isSingleOrDouble);
+  registry.add(Opcode::Div, lowerDiv, isExactDivision);
   registry.add(Opcode::Rcp, lowerRcp);
   registry.add(Opcode::Sqrt, lowerSqrt);
 }

@@ -16,8 +16,9 @@ Type takeIntegerOrPair(Lowerer& in) {
 }
 
 Value sum(Lowerer& in, Type type, Value a, Value b) {
-  if (ptx::bitsOf(type) < 64) return computedHot<semantics::add<std::uint32_t>>(in, a, b);
-  return computedAs<semantics::add<std::uint64_t>>(in, Meaning::Add64, a, b);
+  const Value result = in.temporary(widthOf(type));
+  in.append(addStep(widthOf(type), result, a, b));
+  return result;
 }
 
 Value difference(Lowerer& in, Type type, Value a, Value b) {

@@ -73,6 +73,12 @@ void lowerScalar(Lowerer& in) {
   in.perLane(how, in.result(0, Type::B32), in.source(1, Type::B32), in.source(2, Type::B32), c);
 }
 
+template <class Video>
+void applyToThreeSources(Lowerer& in, const Video& how) {
+  in.perLane(how, in.result(0, Type::B32), in.source(1, Type::B32), in.source(2, Type::B32),
+             in.source(3, Type::B32));
+}
+
 void lowerVmad(Lowerer& in) {
   takeSignedness(in);  // That of the result follows from the sources'.
   semantics::VideoMultiplyAdd how;
@@ -86,12 +92,7 @@ void lowerVmad(Lowerer& in) {
   }
   how.saturates = in.take("sat");
   how.shift = in.take("shr7") ? 7 : in.take("shr15") ? 15 : 0;
-  const auto unnegated = [&](std::size_t index) {
-    Operand operand = in.operand(index);
-    operand.negated = false;
-    return in.source(operand, Type::B32);
-  };
-  in.perLane(how, in.result(0, Type::B32), unnegated(1), unnegated(2), unnegated(3));
+  applyToThreeSources(in, how);
 }
 
 // By default a source gives its own elements in order. A selector lists the highest first.
@@ -116,8 +117,7 @@ void lowerSimd(Lowerer& in) {
   if (how.written == 0) how.written = (1U << Count) - 1;
   how.accumulates = in.take("add");
   how.saturates = !isComparison(how.operation) && !how.accumulates && in.take("sat");
-  in.perLane(how, in.result(0, Type::B32), in.source(1, Type::B32), in.source(2, Type::B32),
-             in.source(3, Type::B32));
+  applyToThreeSources(in, how);
 }
 
 }  // namespace

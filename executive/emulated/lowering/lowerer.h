@@ -76,6 +76,8 @@ class Lowerer {
   // A register (extended as the type says, if wider), or a sink.
   Value result(const Operand& operand, Type type);
   Value result(std::size_t index, Type type) { return result(operand(index), type); }
+  // The same for a value that the caller already has.
+  void setResult(const Operand& operand, Type type, Value value);
   // `count` elements in braces, or one without. A .b128 gives two values, the low half first.
   Values sources(const Operand& operand, Type type, std::size_t count);
   Values results(const Operand& operand, Type type, std::size_t count);

@@ -130,16 +130,20 @@ Value Lowerer::source(const Operand& operand, Type type) {
 }
 
 Value Lowerer::result(const Operand& operand, Type type) {
-  if (operand.kind == Kind::Vector && operand.elements.size() == 1) {
-    return result(operand.elements[0], type);
-  }
   const Value value = temporary(widthOf(type));
+  setResult(operand, type, value);
+  return value;
+}
+
+void Lowerer::setResult(const Operand& operand, Type type, Value value) {
+  if (operand.kind == Kind::Vector && operand.elements.size() == 1) {
+    return setResult(operand.elements[0], type, value);
+  }
   if (operand.kind == Kind::Register) {
     pending_.push_back({value, Value{operand.index}, ptx::isSigned(type)});
   } else if (operand.kind != Kind::Sink) {
     refuse("its result must be a register");
   }
-  return value;
 }
 
 std::span<const Operand> Lowerer::elementsOf(const Operand& operand, std::size_t count) const {

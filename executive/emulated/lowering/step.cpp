@@ -1,16 +1,13 @@
 #include "executive/emulated/lowering/step.h"
 
+#include "executive/semantics/integer.h"
+
 namespace ocelot::emulated {
 namespace {
 
 template <class T>
 T same(T value) {
   return value;
-}
-
-template <class T>
-T sum(T a, T b) {
-  return a + b;
 }
 
 template <class T>
@@ -82,9 +79,9 @@ Step moveStep(Width width, Value result, Value source) {
 
 Step addStep(Width width, Value result, Value a, Value b) {
   if (width == Width::Word) {
-    return pureStep(Lanewise<sum<std::uint32_t>>::selectMixed<>, result, {a, b});
+    return pureStep(Lanewise<semantics::add<std::uint32_t>>::selectMixed<>, result, {a, b});
   }
-  Step step = pureStep(Lanewise<sum<std::uint64_t>>::selectMixed<>, result, {a, b});
+  Step step = pureStep(Lanewise<semantics::add<std::uint64_t>>::selectMixed<>, result, {a, b});
   step.meaning = Meaning::Add64;
   return step;
 }
