@@ -6,6 +6,7 @@
 
 #include "support/diagnostics.h"
 #include "tools/exit_status.h"
+#include "tools/ocelot/parse.h"
 #include "tools/ocelot/run.h"
 
 namespace ocelot::tools {
@@ -45,6 +46,20 @@ CLI::App* addRun(CLI::App& app, FlagValues& flags) {
   return command;
 }
 
+struct ParseOptions {
+  std::string file;
+  bool print = false;
+};
+
+CLI::App* addParse(CLI::App& app, ParseOptions& options) {
+  CLI::App* command = app.add_subcommand("parse", "Say whether every kernel in a file can run");
+  command->add_option("FILE", options.file, "PTX, a fatbin, an object file, a library or a program")
+      ->required()
+      ->type_name("");
+  command->add_flag("--print", options.print, "Print the PTX as Ocelot has read it, instead");
+  return command;
+}
+
 int badUsage(const std::string& problem, const CLI::App& app) {
   const std::vector<CLI::App*> used = app.get_subcommands();
   const std::string command = used.empty() ? "ocelot" : "ocelot " + used.front()->get_name();
@@ -58,6 +73,8 @@ int dispatch(Words words) {
   app.require_subcommand(0, 1);
   FlagValues flags;
   const CLI::App* runCommand = addRun(app, flags);
+  ParseOptions parseOptions;
+  const CLI::App* parseCommand = addParse(app, parseOptions);
 
   const Words command = takeCommand(words);
   try {
@@ -68,6 +85,7 @@ int dispatch(Words words) {
     return badUsage(error.what(), app);
   }
 
+  if (*parseCommand) return parse(parseOptions.file, parseOptions.print);
   if (!*runCommand) return badUsage("name a command, such as `ocelot run ./a.out`", app);
   if (command.empty()) return badUsage("name the program to run", app);
   return run(flags, command);
