@@ -14,6 +14,10 @@ namespace {
 
 using ptx::Definition;
 
+// The external functions that the devices and the runtime define.
+constexpr std::string_view kBuiltIns[] = {"vprintf", "malloc", "free", "__assertfail",
+                                          "cudaGraphSetConditional"};
+
 // A function or a variable. A variable uses the functions and variables in its initial value.
 struct Node {
   const ptx::Program* program = nullptr;
@@ -32,7 +36,7 @@ struct Node {
   bool isKernel() const { return hasBody() && function().isKernel; }
 
   bool isUndefined() const {
-    if (isFunction()) return !hasBody() && !executive::isBuiltIn(name());
+    if (isFunction()) return !hasBody() && std::ranges::count(kBuiltIns, name()) == 0;
     // An external shared array is the launch's dynamic shared memory.
     return variable().linkage == ptx::Linkage::Extern && variable().space != ptx::Space::Shared;
   }
