@@ -10,6 +10,11 @@ namespace {
 
 using UpdateInfo = CUgraphExecUpdateResultInfo;
 
+bool isStridedCopy(const Payload& payload) {
+  const auto* const node = std::get_if<CopyNode>(&payload);
+  return node != nullptr && (node->copy.extent.height > 1 || node->copy.extent.depth > 1);
+}
+
 UpdateInfo inherit(const Graph& old, Graph& fresh);
 
 UpdateInfo inheritNode(Node& old, Node& fresh, const std::unordered_map<Node*, Node*>& oldOf) {
@@ -86,6 +91,7 @@ void Executable::launch(Stream& stream) {
 void Executable::replace(CUgraphNode origin, Payload payload) {
   const std::lock_guard lock(mutex_);
   Node& node = nodeFor(origin);
+  require(!isStridedCopy(node.payload) && !isStridedCopy(payload));
   const auto* const child = std::get_if<ChildNode>(&payload);
   if (child != nullptr) {
     const UpdateInfo info = inherit(*node.as<ChildNode>().graph, *child->graph);

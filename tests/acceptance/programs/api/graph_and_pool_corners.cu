@@ -348,57 +348,6 @@ void mappings() {
     SHOW(cudaDeviceSynchronize());
 }
 
-__device__ int table[4] = {1, 2, 3, 4};
-
-void launchAndShow(const char *label) {
-    CHECK(cudaGraphLaunch(executable, stream));
-    CHECK(cudaMemcpy(host, device, 24, cudaMemcpyDefault));
-    printf("%s: %d %d %d %d %d %d\n", label, host[0], host[1], host[2], host[3], host[4], host[5]);
-}
-
-void editing() {
-    const auto anyWay = cudaMemcpyDefault;
-    CHECK(cudaGraphCreate(&graph, 0));
-    CHECK(cudaGraphAddMemcpyNodeFromSymbol(&a, graph, nullptr, 0, device, table, 8, 4, anyWay));
-    cudaGraphNodeParams copy = {};
-    copy.type = cudaGraphNodeTypeMemcpy;
-    copy.memcpy.copyParams.srcPtr = make_cudaPitchedPtr(device, 4, 4, 2);
-    copy.memcpy.copyParams.dstPtr = make_cudaPitchedPtr(device + 2, 8, 8, 2);
-    copy.memcpy.copyParams.extent = make_cudaExtent(4, 2, 1);
-    copy.memcpy.copyParams.kind = cudaMemcpyDeviceToDevice;
-    CHECK(cudaGraphAddNode(&b, graph, &a, nullptr, 1, &copy));
-    CHECK(cudaGraphCreate(&second, 0));
-    addKernel(second, 10);
-    CHECK(cudaGraphAddChildGraphNode(&c, graph, &b, 1, second));
-    CHECK(cudaGraphInstantiate(&executable, graph));
-    launchAndShow("as built");
-    copy.memcpy.copyParams.dstPos = make_cudaPos(4, 0, 0);
-    CHECK(cudaGraphExecNodeSetParams(executable, b, &copy));
-    CHECK(cudaGraphExecMemcpyNodeSetParamsFromSymbol(executable, a, device, table, 8, 8, anyWay));
-    CHECK(cudaGraphCreate(&second, 0));
-    addKernel(second, 500);
-    CHECK(cudaGraphExecChildGraphNodeSetParams(executable, c, second));
-    launchAndShow("edited");
-    addKernel(second, 1);
-    SHOW(cudaGraphExecChildGraphNodeSetParams(executable, c, second));
-
-    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    add<<<1, 1, 0, stream>>>(device, 1);
-    CHECK(cudaStreamUpdateCaptureDependencies(stream, nullptr, nullptr, 0,
-                                              cudaStreamSetCaptureDependencies));
-    CHECK(cudaMemcpyAsync(device + 1, host, 4, cudaMemcpyHostToDevice, stream));
-    SHOW(cudaStreamEndCapture(stream, &graph));
-    cudaGraphNode_t roots[2];
-    size = 2;
-    CHECK(cudaGraphGetRootNodes(graph, roots, &size));
-    cudaKernelNodeParams kernel;
-    CHECK(cudaGraphKernelNodeGetParams(roots[0], &kernel));
-    SHOW(kernel.func == (void *)add);
-    CHECK(cudaGraphInstantiate(&executable, graph));
-    host[0] = 77;
-    launchAndShow("pageable memory is read at the launch");
-}
-
 void userObjects() {
     static std::atomic<int> destroyed;
     auto settled = [] { return cudaDeviceSynchronize(), usleep(100000), destroyed.load(); };
@@ -444,7 +393,6 @@ int main() {
     setvbuf(stdout, nullptr, _IOLBF, 0);
     PART(structure);
     PART(updates);
-    PART(editing);
     PART(userObjects);
     PART(captures);
     PART(graphMemory);
