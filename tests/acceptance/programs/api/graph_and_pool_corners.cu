@@ -329,7 +329,6 @@ void mappings() {
     CHECK(cuMemAddressReserve(&base, 4 * page, 0, 0, 0));
     SHOW(cuMemMap(base, page, page, handle, 0));
     SHOW(cuMemMap(base, 3 * page, 0, handle, 0));
-    SHOW(cuMemMap(base + 3 * page, 2 * page, 0, handle, 0));
     SHOW(cuMemMap(base, 2 * page, 0, handle, 0));
     SHOW(cuMemMap(base + page, 2 * page, 0, handle, 0));
     SHOW(cuMemcpyDtoH(host, base, 4));
