@@ -47,6 +47,13 @@ const std::vector<Case> kCases{
      "sub.s32 %r0, %t, 40; mul.wide.s32 %rd0, %r0, 4; add.u64 %rd1, %out, %rd0;"
      "st.global.u32 [%rd1+160], %r0;",
      [](uint32_t t) { return t - 40; }},
+    {"tiles of eight lanes read and write rows, and read one word each",
+     ".shared .align 4 .b32 s[256]; shr.u32 %r1, %t, 3; and.b32 %r2, %t, 7; mov.u32 %r3, s;"
+     "mad.lo.u32 %r4, %r1, 64, %r3; mad.lo.u32 %r5, %r2, 4, %r4; st.shared.u32 [%r5], %t; bar.sync "
+     "0;"
+     "ld.shared.u32 %r6, [%r4+8]; ld.shared.u32 %r7, [%r5]; mad.lo.u32 %r0, %r6, 100, %r7;" +
+         kStore,
+     [](uint32_t t) { return (t / 8 * 8 + 2) * 100 + t; }},
     {"an indexed branch",
      "T: .branchtargets A, B, C; rem.u32 %r1, %t, 3; brx.idx %r1, T;"
      "A: mov.u32 %r0, 5; bra END; B: mov.u32 %r0, 6; bra END; C: mov.u32 %r0, 9; END:" +
@@ -117,7 +124,7 @@ const std::vector<Failure> kFailures{
     {"mad.lo.u32 %r0, %t, 4, 100000; st.local.u32 [%r0], 1;", LaunchStatus::IllegalAddress,
      "local write"},
     {"call f;", LaunchStatus::StackOverflow, "stack overflow", ".func f() { call f; }"},
-    {"P: .callprototype _ (); call %out, P;", LaunchStatus::InvalidProgramCounter,
+    {"P: .callprototype _ (); call %out, P;", LaunchStatus::IllegalAddress,
      "pointer to no function"},
     {"trap;", LaunchStatus::Failure, "`trap;` in k at line"},
     {"bar.sync 1, 96;", LaunchStatus::Failure, "deadlock"},
@@ -209,6 +216,16 @@ TEST_CASE("blocks that wait for later ones finish, with any number of workers") 
     CHECK(machine.launch({100}, {}).status == LaunchStatus::Success);
     CHECK(machine.words(1) == Words{100});
   }
+}
+
+TEST_CASE("a constant that the prologue and the body both need outlives the first block") {
+  Machine machine(
+      {"mov.u32 %r1, %ctaid.x; mad.lo.u32 %r2, %r1, 32, %t; mul.hi.u32 %r3, %t, 0x80000000;"
+       "mul.hi.u32 %r4, %r2, 0x80000000; add.u32 %r0, %r3, %r4; bar.sync 0; add.u32 %r0, %r0, "
+       "%r2;" +
+       kStore});
+  machine.launch({2}, {32});
+  CHECK(machine.words(8)[6] == 3 + 19 + 38);
 }
 
 TEST_CASE("a seed repeats its order of warps, and another seed gives another") {

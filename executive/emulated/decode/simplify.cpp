@@ -66,6 +66,10 @@ class Hoister {
   }
 
   void remember(const Step& step) {
+    for (const Value value : step.results) {
+      ValueInfo& info = graph_.values[indexOf(value)];
+      info.hoisted = info.assignedOnce = true;
+    }
     if (takesRow(step.results[0])) ++rows_;
     if (const auto key = keyOf(step)) known_.emplace(*key, step.results[0]);
   }
@@ -90,10 +94,6 @@ class Hoister {
       return true;
     }
     if (takesRow(step.results[0]) && rows_ >= kMostHoistedRows) return false;
-    for (const Value value : step.results) {
-      ValueInfo& info = graph_.values[indexOf(value)];
-      info.hoisted = info.assignedOnce = true;
-    }
     remember(graph_.blocks[0].steps.emplace_back(step));
     return true;
   }

@@ -32,18 +32,47 @@ inline T orOverLanes(LaneMask active, Bits bits) {
   return all;
 }
 
-// What lane 0 would hold if the row rises by `step` from lane to lane.
+// Whether the row rises by `step` from lane to lane. `start` gets what lane 0 would then hold.
 template <class T>
-inline std::optional<T> startOfSequence(const T* row, LaneMask active, T step) {
+inline bool isSequence(const T* row, LaneMask active, T step, T& start) {
   const unsigned first = firstLane(active);
-  const T start = row[first] - first * step;
-  const T gaps =
-      orOverLanes<T>(active, [&](unsigned lane) { return (row[lane] - lane * step) ^ start; });
-  return gaps == 0 ? std::optional(start) : std::nullopt;
+  const unsigned last = std::bit_width(active) - 1;
+  start = row[first] - first * step;
+  if (row[last] - last * step != start) return false;
+  return orOverLanes<T>(active, [&](unsigned lane) { return (row[lane] - lane * step) ^ start; }) ==
+         0;
+}
+
+inline constexpr unsigned kOctet = 8;
+
+// 0 or `rise`, if the row rises by that from lane to lane within each eight lanes; otherwise -1.
+template <class T>
+inline int octetStepOf(const T* row, T rise) {
+  const T step = row[1] == row[0] ? 0 : rise;
+  if (row[kOctet - 1] - row[0] != (kOctet - 1) * step) return -1;
+  using Vector [[gnu::vector_size(32), gnu::aligned(sizeof(T))]] = T;
+  using Quad [[gnu::vector_size(32)]] = std::uint64_t;
+  constexpr unsigned kLength = sizeof(Vector) / sizeof(T);
+  Vector rises;
+  for (unsigned i = 0; i < kLength; ++i) rises[i] = i * rise;
+  if (step == 0) rises = Vector{};
+  Vector gaps{};
+  for (unsigned lane = 0; lane < kWarpSize; lane += kLength) {
+    const T first = row[lane / kOctet * kOctet] + lane % kOctet * step;
+    gaps |= (*reinterpret_cast<const Vector*>(row + lane) - rises) ^ first;
+  }
+  const auto quad = reinterpret_cast<Quad>(gaps);
+  const Quad folded = quad | __builtin_shufflevector(quad, quad, 2, 3, 0, 1);
+  return (folded[0] | folded[1]) == 0 ? static_cast<int>(step) : -1;
 }
 
 inline std::byte* globalBytes(const Warp& warp, Address address, std::uint64_t bytes, bool writes) {
   return warp.pages->at(address).locate(address, bytes, writes);
+}
+
+inline std::byte* sharedBytes(const Warp& warp, std::uint32_t offset, std::uint32_t bytes) {
+  return std::uint64_t{offset - warp.sharedBegin} + bytes <= warp.sharedSize ? warp.shared + offset
+                                                                             : nullptr;
 }
 
 // A gigabyte at most of the allocation around `address`. `start` is the address of its base.
@@ -76,6 +105,9 @@ inline Reach unless(std::uint32_t flawBits, Reach reach) {
 // A form has:
 //   sequence(): where lane 0's element is, if the lanes' elements follow each other and a whole
 //               row there may be read; or null.
+//   octetStride(): how many bytes apart the elements of each eight lanes are, if that is 0 or
+//               `bytes` throughout the warp, as it is in a tile; or a negative number.
+//   locate():   where some bytes at one lane's address are, or null.
 //   scattered(): a reach with the lanes' offsets in it, or one with a null base.
 
 // A row of 32-bit offsets in the block's shared memory.
@@ -88,13 +120,19 @@ class SharedForm {
       : row_(at<std::uint32_t>(registers, slots[0])), offset_(op->immediate) {}
 
   std::byte* sequence(const Warp& warp, std::uint32_t bytes, bool) const {
-    const auto start = startOfSequence(row_, warp.active, bytes);
-    if (!start) return nullptr;
+    std::uint32_t start = 0;
+    if (!isSequence(row_, warp.active, bytes, start)) return nullptr;
     const unsigned first = firstLane(warp.active), end = std::bit_width(warp.active);
-    const std::uint32_t offset = *start + offset_ + first * bytes - warp.sharedBegin;
-    if (offset % bytes != 0 || std::uint64_t{offset} + (end - first) * bytes > warp.sharedSize)
-      return nullptr;
-    return warp.shared + warp.sharedBegin + offset - first * bytes;
+    std::byte* const found =
+        sharedBytes(warp, start + offset_ + first * bytes, (end - first) * bytes);
+    return found != nullptr && (start + offset_) % bytes == 0 ? found - std::size_t{first} * bytes
+                                                              : nullptr;
+  }
+
+  int octetStride(std::uint32_t bytes) const { return octetStepOf(row_, bytes); }
+
+  std::byte* locate(const Warp& warp, unsigned lane, std::uint32_t bytes, bool) const {
+    return sharedBytes(warp, row_[lane] + offset_, bytes);
   }
 
   Reach scattered(const Warp& warp, std::uint32_t bytes, bool, Offsets& offsets) const {
@@ -125,9 +163,21 @@ class IndexedForm {
 
   std::byte* sequence(const Warp& warp, std::uint32_t bytes, bool writes) const {
     if (1U << shift_ != bytes) return nullptr;
-    const auto start = startOfSequence(row_, warp.active, 1U);
-    if (!start || *start >= (1U << 31) - kWarpSize || base_ % bytes != 0) return nullptr;
-    return globalBytes(warp, base_ + std::uint64_t{*start} * bytes, kWarpSize * bytes, writes);
+    std::uint32_t start = 0;
+    if (!isSequence(row_, warp.active, 1U, start) || start >= (1U << 31) - kWarpSize ||
+        base_ % bytes != 0)
+      return nullptr;
+    return globalBytes(warp, base_ + std::uint64_t{start} * bytes, kWarpSize * bytes, writes);
+  }
+
+  int octetStride(std::uint32_t bytes) const {
+    const int step = octetStepOf(row_, 1U);
+    return step <= 0 ? step : 1U << shift_ == bytes ? static_cast<int>(bytes) : -1;
+  }
+
+  std::byte* locate(const Warp& warp, unsigned lane, std::uint32_t bytes, bool writes) const {
+    if (row_[lane] >= (1U << 31) - kOctet) return nullptr;
+    return globalBytes(warp, base_ + (std::uint64_t{row_[lane]} << shift_), bytes, writes);
   }
 
   Reach scattered(const Warp& warp, std::uint32_t bytes, bool writes, Offsets& offsets) const {
@@ -167,9 +217,17 @@ class PointerForm {
       : op_(op), row_(at<Address>(registers, slots[0])) {}
 
   std::byte* sequence(const Warp& warp, std::uint32_t bytes, bool writes) const {
-    const auto start = startOfSequence<Address>(row_, warp.active, bytes);
-    if (!start || (*start + op_->immediate) % bytes != 0) return nullptr;
-    return globalBytes(warp, *start + op_->immediate, kWarpSize * bytes, writes);
+    Address start = 0;
+    if (!isSequence<Address>(row_, warp.active, bytes, start) ||
+        (start + op_->immediate) % bytes != 0)
+      return nullptr;
+    return globalBytes(warp, start + op_->immediate, kWarpSize * bytes, writes);
+  }
+
+  int octetStride(std::uint32_t bytes) const { return octetStepOf<Address>(row_, bytes); }
+
+  std::byte* locate(const Warp& warp, unsigned lane, std::uint32_t bytes, bool writes) const {
+    return globalBytes(warp, row_[lane] + op_->immediate, bytes, writes);
   }
 
   Reach scattered(const Warp& warp, std::uint32_t bytes, bool writes, Offsets& offsets) const {

@@ -84,8 +84,7 @@ const Op* uniformAccess(const Op* op, Warp& warp, std::byte* registers) {
     if (address + bytes <= (memory.withinFrame ? frame.localEnd : frame.localLimit))
       first = warp.local.at(0, address);
   } else if (space == AddressSpace::Shared) {
-    if (address >= warp.sharedBegin && address + bytes <= warp.sharedBegin + warp.sharedSize)
-      first = warp.shared + address;
+    first = sharedBytes(warp, address, bytes);
   } else if (space == AddressSpace::Parameter) {
     const std::vector<std::byte>& parameters = warp.block->launch->request.parameters;
     if (address + bytes <= parameters.size() && memory.shape.kind == AccessKind::Read) {
@@ -109,10 +108,8 @@ const Op* scalarLoad(const Op* op, Warp& warp, std::byte* registers) {
   const Slot* slots = Count < 4 ? op->slots.data() : op->detail->slots.data();
   const std::byte* bytes = nullptr;
   if constexpr (Shared) {
-    const uint32_t offset =
-        *at<uint32_t>(registers, slots[Count]) + op->immediate - warp.sharedBegin;
-    if (offset % kBytes == 0 && uint64_t{offset} + kBytes <= warp.sharedSize)
-      bytes = warp.shared + warp.sharedBegin + offset;
+    const uint32_t offset = *at<uint32_t>(registers, slots[Count]) + op->immediate;
+    if (offset % kBytes == 0) bytes = sharedBytes(warp, offset, kBytes);
   } else {
     const Address address = *at<Address>(registers, slots[Count]) + op->immediate;
     if (address % kBytes == 0) bytes = globalBytes(warp, address, kBytes, false);
@@ -124,58 +121,80 @@ const Op* scalarLoad(const Op* op, Warp& warp, std::byte* registers) {
   return runNext(op, warp, registers);
 }
 
-// In a tile, each eight lanes commonly read one word, or eight that follow each other.
-bool loadOctets(uint32_t* row, const std::byte* base, const Offsets& offsets) {
-  using Octet [[gnu::vector_size(32), gnu::aligned(4)]] = uint32_t;
-  using Quad [[gnu::vector_size(32)]] = uint64_t;
-  const auto isZero = [](const Octet& bits) {
-    const auto quad = reinterpret_cast<Quad>(bits);
-    const Quad folded = quad | __builtin_shufflevector(quad, quad, 2, 3, 0, 1);
-    return (folded[0] | folded[1]) == 0;
-  };
-  Octet notEqual{}, notRising{};
-  for (unsigned first = 0; first < kWarpSize; first += 8) {
-    const Octet steps = *reinterpret_cast<const Octet*>(&offsets[first]) - offsets[first];
-    notEqual |= steps;
-    notRising |= steps ^ Octet { 0, 4, 8, 12, 16, 20, 24, 28 };
+// Storage is aligned as its addresses are, to more than any element needs.
+template <class T>
+T* ifAligned(std::byte* bytes) {
+  return reinterpret_cast<std::uintptr_t>(bytes) % sizeof(T) == 0 ? reinterpret_cast<T*>(bytes)
+                                                                  : nullptr;
+}
+
+// Copies between a row and memory for a whole warp, eight lanes at a time. False if it cannot.
+template <class T, bool Stores, class Form>
+bool copyOctets(const Form& form, const Warp& warp, Cell<T>* row) {
+  const int stride = warp.active == kAllLanes ? form.octetStride(sizeof(T)) : -1;
+  if (stride < 0 || (Stores && stride == 0)) return false;
+  std::array<T*, kWarpSize / kOctet> places;
+  for (unsigned i = 0; i < places.size(); ++i) {
+    places[i] =
+        ifAligned<T>(form.locate(warp, i * kOctet, sizeof(T) + (kOctet - 1) * stride, Stores));
+    if (places[i] == nullptr) return false;
   }
-  const bool equal = isZero(notEqual);
-  if (!equal && !isZero(notRising)) return false;
-  for (unsigned first = 0; first < kWarpSize; first += 8) {
-    const std::byte* from = base + offsets[first];
-    *reinterpret_cast<Octet*>(row + first) =
-        equal ? Octet{} + *reinterpret_cast<const uint32_t*>(from)
-              : *reinterpret_cast<const Octet*>(from);
+  using Elements [[gnu::vector_size(kOctet * sizeof(T)), gnu::aligned(sizeof(T))]] = T;
+  using Cells [[gnu::vector_size(kOctet * sizeof(Cell<T>)), gnu::aligned(32)]] = Cell<T>;
+  for (unsigned i = 0; i < places.size(); ++i) {
+    Cells& cells = *reinterpret_cast<Cells*>(row + i * kOctet);
+    Elements& elements = *reinterpret_cast<Elements*>(places[i]);
+    if constexpr (Stores) {
+      elements = __builtin_convertvector(cells, Elements);
+    } else {
+      cells = stride == 0 ? Cells{} + *places[i] : __builtin_convertvector(elements, Cells);
+    }
   }
   return true;
+}
+
+template <class T, bool Stores, class Form>
+bool copyScattered(const Form& form, const Warp& warp, Cell<T>* row) {
+  Offsets offsets;
+  const Reach reach = form.scattered(warp, sizeof(T), Stores, offsets);
+  if (reach.base == nullptr) return false;
+  const auto copy = [&](unsigned lane) {
+    T& element = *reinterpret_cast<T*>(reach.base + offsets[lane]);
+    if constexpr (Stores) {
+      element = static_cast<T>(row[lane]);
+    } else {
+      row[lane] = element;
+    }
+  };
+  if (warp.active == kAllLanes) {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) copy(lane);
+  } else {
+    for (const unsigned lane : EachLane{warp.active}) copy(lane);
+  }
+  return true;
+}
+
+// Blocks of two dimensions walk along more rows at once than the CPU's prefetcher follows.
+template <class T>
+void prefetchAfter(const T* row) {
+  for (std::size_t line = 0; line < kWarpSize * sizeof(T); line += sizeof(CacheLine)) {
+    __builtin_prefetch(reinterpret_cast<const std::byte*>(row + 2 * kWarpSize) + line);
+  }
 }
 
 template <class T, class Form>
 const Op* plainLoad(const Op* op, Warp& warp, std::byte* registers) {
   const Form form(op, registers, &op->slots[1]);
   auto* row = at<Cell<T>>(registers, op->slots[0]);
-  if (const std::byte* first = form.sequence(warp, sizeof(T), false)) {
+  if (const T* memory = reinterpret_cast<const T*>(form.sequence(warp, sizeof(T), false))) {
+    if constexpr (!Form::kPrivate) prefetchAfter(memory);
     const bool blends = (warp.idle & op->preserve) != 0;
     if (blends) row = at<Cell<T>>(registers, kScratchRow);
     OCELOT_INDEPENDENT_LANES
-    for (unsigned lane = 0; lane < kWarpSize; ++lane)
-      row[lane] = reinterpret_cast<const T*>(first)[lane];
-    return blends ? warp.blendResult[sizeof(T) == 8](op, warp, registers)
-                  : runNext(op, warp, registers);
-  }
-  {
-    Offsets offsets;
-    const Reach reach = form.scattered(warp, sizeof(T), false, offsets);
-    if (reach.base == nullptr) return laneByLane(op, warp, registers);
-    const auto load = [&](unsigned lane) {
-      row[lane] = *reinterpret_cast<const T*>(reach.base + offsets[lane]);
-    };
-    if (warp.active != kAllLanes) {
-      for (const unsigned lane : EachLane{warp.active}) load(lane);
-    } else if (sizeof(T) != 4 ||
-               !loadOctets(reinterpret_cast<uint32_t*>(row), reach.base, offsets)) {
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) load(lane);
-    }
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) row[lane] = memory[lane];
+    if (blends) return warp.blendResult[sizeof(T) == 8](op, warp, registers);
+  } else if (!copyOctets<T, false>(form, warp, row) && !copyScattered<T, false>(form, warp, row)) {
+    return laneByLane(op, warp, registers);
   }
   return runNext(op, warp, registers);
 }
@@ -183,8 +202,9 @@ const Op* plainLoad(const Op* op, Warp& warp, std::byte* registers) {
 template <class T, class Form>
 const Op* plainStore(const Op* op, Warp& warp, std::byte* registers) {
   const Form form(op, registers, &op->slots[1]);
-  const auto* row = at<Cell<T>>(registers, op->slots[0]);
+  auto* const row = at<Cell<T>>(registers, op->slots[0]);
   if (T* const memory = reinterpret_cast<T*>(form.sequence(warp, sizeof(T), true))) {
+    if constexpr (!Form::kPrivate) prefetchAfter(memory);
     if (warp.active == kAllLanes) {
       OCELOT_INDEPENDENT_LANES
       for (unsigned lane = 0; lane < kWarpSize; ++lane) memory[lane] = static_cast<T>(row[lane]);
@@ -194,13 +214,8 @@ const Op* plainStore(const Op* op, Warp& warp, std::byte* registers) {
     } else {
       for (const unsigned lane : EachLane{warp.active}) memory[lane] = static_cast<T>(row[lane]);
     }
-  } else {
-    Offsets offsets;
-    const Reach reach = form.scattered(warp, sizeof(T), true, offsets);
-    if (reach.base == nullptr) return laneByLane(op, warp, registers);
-    for (const unsigned lane : EachLane{warp.active}) {
-      *reinterpret_cast<T*>(reach.base + offsets[lane]) = static_cast<T>(row[lane]);
-    }
+  } else if (!copyOctets<T, true>(form, warp, row) && !copyScattered<T, true>(form, warp, row)) {
+    return laneByLane(op, warp, registers);
   }
   return runNext(op, warp, registers);
 }

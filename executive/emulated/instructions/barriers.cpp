@@ -10,9 +10,10 @@ enum class Reduction : std::uint8_t { Count, All, Any };
 
 // A warp arrives as a whole, once all its live lanes have.
 void arrive(Lanes& lanes, uint32_t number, uint32_t threads, LaneMask votes, bool waits) {
-  if (number >= kBarrierCount || threads % kWarpSize != 0) {
+  number %= kBarrierCount;
+  if (threads % kWarpSize != 0) {
     lanes.fail(executive::LaunchStatus::IllegalInstruction,
-               "a barrier numbered above 15, or for threads that are no whole number of warps,");
+               "a barrier for a number of threads that is no multiple of 32");
   }
   if (const executive::Hooks& hooks = lanes.launch().hooks; hooks.wants(Events::Barriers)) {
     hooks.emit(Events::Barriers, &Generator::barrier, BarrierEvent{lanes.event(), number, waits});

@@ -33,7 +33,7 @@ Lowerer::Lowerer(FunctionLowering& function, const ptx::Instruction& instruction
 const ptx::Header& Lowerer::header() const { return function_.source().module.header(); }
 
 void Lowerer::refuse(std::string_view why) const {
-  throw Error(fmt::format("cannot run {}: {}", origin_.describe(), why));
+  throw Error(fmt::format("{}: {}", origin_.describe(), why));
 }
 
 Value Lowerer::constant(std::uint64_t bits, Width width) { return function_.constant(bits, width); }

@@ -41,9 +41,12 @@ uint32_t multiprocessor(Lanes& lanes) {
   return (block.x + uint64_t{grid.x} * (block.y + uint64_t{grid.y} * block.z)) % kMultiprocessors;
 }
 
+uint32_t sharedEnd(Lanes& lanes) {
+  return lanes.launch().code.dynamicSharedOffset + lanes.launch().info.dynamicSharedBytes;
+}
+
 uint32_t sharedBytes(Lanes& lanes) {
-  const LaunchInfo& info = lanes.launch().info;
-  return executive::alignUp(info.staticSharedBytes + info.dynamicSharedBytes, 128);
+  return executive::alignUp(sharedEnd(lanes) - executive::kReservedSharedBytes, 128);
 }
 
 uint64_t nanoseconds() {
@@ -79,18 +82,17 @@ constexpr auto kLaunchWords = std::to_array<Named<ReadWord>>({
      [](Lanes& lanes) -> uint32_t { return lanes.launch().clusterShape.volume(); }},
     {"dynamic_smem_size", [](Lanes& lanes) { return lanes.launch().info.dynamicSharedBytes; }},
     {"total_smem_size", sharedBytes},
-    {"aggr_smem_size",
-     [](Lanes& lanes) { return sharedBytes(lanes) + executive::kReservedSharedBytes; }},
+    {"aggr_smem_size", [](Lanes& lanes) { return sharedEnd(lanes); }},
     {"envreg1", [](Lanes& lanes) -> uint32_t { return lanes.launch().gridWorkspace >> 32; }},
     {"envreg2", [](Lanes& lanes) -> uint32_t { return lanes.launch().gridWorkspace; }},
 });
 
 constexpr auto kReservedShared = std::to_array<Named<ReadWord>>({
     {"reserved_smem_offset_begin", [](Lanes&) { return 0U; }},
-    {"reserved_smem_offset_end", [](Lanes&) { return executive::kReservedSharedBytes; }},
+    {"reserved_smem_offset_end", [](Lanes&) { return 288U; }},
     {"reserved_smem_offset_cap", [](Lanes&) { return executive::kReservedSharedBytes; }},
     {"reserved_smem_offset_0", [](Lanes&) { return 0U; }},
-    {"reserved_smem_offset_1", [](Lanes&) { return 64U; }},
+    {"reserved_smem_offset_1", [](Lanes&) { return 0U; }},
 });
 
 using ReadLane = uint32_t (*)(unsigned);

@@ -17,14 +17,16 @@ Handler selectMove(unsigned scalarSources, bool scalarResult) {
   return Lanewise<same<T>>::selectPlain(scalarSources, scalarResult);
 }
 
-// The op's immediate is a truth table, as in `lop3`.
+// The common functions of predicates have handlers of their own. The others use the op's immediate.
+constexpr int kAnyTable = -1;
+
+template <int Table>
 LaneMask lookUp(const Op* op, std::byte* registers) {
+  const int table = Table == kAnyTable ? op->immediate : Table;
   const auto source = [&](unsigned index) { return *at<LaneMask>(registers, op->slots[index]); };
-  const auto entry = [&](unsigned index) {
-    return -static_cast<LaneMask>(op->immediate >> index & 1);
-  };
+  const auto entry = [&](unsigned index) { return -static_cast<LaneMask>(table >> index & 1); };
   const auto choose = [](LaneMask by, LaneMask clear, LaneMask set) {
-    return clear ^ ((clear ^ set) & by);
+    return (clear & ~by) | (set & by);
   };
   const auto half = [&](unsigned first) {
     return choose(source(2), choose(source(3), entry(first), entry(first + 1)),
@@ -33,16 +35,28 @@ LaneMask lookUp(const Op* op, std::byte* registers) {
   return choose(source(1), half(0), half(4));
 }
 
-const Op* predicateMask(const Op* op, Warp& warp, std::byte* registers) {
-  const LaneMask value = lookUp(op, registers);
-  LaneMask& mask = *at<LaneMask>(registers, op->slots[0]);
-  mask = (mask & warp.idle) | (value & ~warp.idle);
+template <int Table, bool Scalar>
+[[gnu::flatten]] const Op* combinePredicates(const Op* op, Warp& warp, std::byte* registers) {
+  const LaneMask value = lookUp<Table>(op, registers);
+  if constexpr (Scalar) {
+    writeScalar(registers + op->slots[0], value);
+  } else {
+    LaneMask& mask = *at<LaneMask>(registers, op->slots[0]);
+    mask = (mask & warp.idle) | (value & ~warp.idle);
+  }
   return runNext(op, warp, registers);
 }
 
-const Op* predicateScalar(const Op* op, Warp& warp, std::byte* registers) {
-  writeScalar(registers + op->slots[0], lookUp(op, registers));
-  return runNext(op, warp, registers);
+template <int Table>
+Handler selectCombination(unsigned, bool scalarResult) {
+  return scalarResult ? combinePredicates<Table, true> : combinePredicates<Table, false>;
+}
+
+template <int... Tables>
+Selector selectorForTable(int table) {
+  Selector selector = selectCombination<kAnyTable>;
+  ((selector = table == Tables ? selectCombination<Tables> : selector), ...);
+  return selector;
 }
 
 const Op* readFrameBase(const Op* op, Warp& warp, std::byte* registers) {
@@ -62,9 +76,10 @@ Step pureStep(Selector select, Value result, Values sources) {
 }
 
 Step predicateStep(unsigned truthTable, Value result, Values sources) {
-  Step step =
-      pureStep([](unsigned, bool scalar) { return scalar ? predicateScalar : predicateMask; },
-               result, std::move(sources));
+  constexpr int kA = 0xf0, kB = 0xcc;
+  const Selector select = selectorForTable < kA, kA ^ 0xff, (kA & kB), (kA | kB),
+                 (kA ^ kB) > (static_cast<int>(truthTable));
+  Step step = pureStep(select, result, std::move(sources));
   step.immediate = static_cast<std::int32_t>(truthTable);
   return step;
 }

@@ -58,7 +58,7 @@ const DecodedFunction& indirectCallee(const Op* op, Warp& warp, std::byte* regis
       definition ? launch.code.byDefinition.find(*definition) : launch.code.byDefinition.end();
   if (callee == launch.code.byDefinition.end() ||
       callee->second == &launch.code.functions.front()) {
-    lanes.fail(LaunchStatus::InvalidProgramCounter,
+    lanes.fail(LaunchStatus::IllegalAddress,
                "a call through a pointer to no function of that type");
   }
   return *callee->second;

@@ -100,9 +100,11 @@ std::string describeFault(const AccessEvent& access, FaultKind kind) {
 void reportFault(const Lanes& lanes, const AccessEvent& access, FaultKind kind,
                  std::uint32_t alignment) {
   LaunchState& launch = lanes.launch();
-  const LaunchStatus status = kind == FaultKind::Misaligned    ? LaunchStatus::MisalignedAddress
-                              : kind == FaultKind::InvalidFree ? LaunchStatus::Failure
-                                                               : LaunchStatus::IllegalAddress;
+  const LaunchStatus status = kind == FaultKind::Misaligned ? LaunchStatus::MisalignedAddress
+                                                            : LaunchStatus::IllegalAddress;
+  // A GPU does not notice a read beyond a constant variable.
+  if (!launch.checked && access.space == MemorySpace::Constant && kind == FaultKind::OutOfBounds)
+    return;
   if (!launch.checked)
     Lanes(lanes.warp(), lanes.op(), access.lanes).fail(status, describeFault(access, kind));
 
