@@ -3,7 +3,7 @@
 import sys
 import unittest
 
-from harness import OCELOT, SOURCES, EndToEnd, compile_cuda
+from harness import SOURCES, EndToEnd, compile_cuda
 
 KERNEL = """.version 9.0
 .target sm_90a
@@ -32,12 +32,16 @@ class Asynchronous(EndToEnd):
         script, table = SOURCES / "encode_tensor_maps.py", SOURCES / "tensor_map_encodings.txt"
         self.assert_prints(self.ocelot_run(sys.executable, script, table), "201\n0 0 1 1 1\n16\n")
 
+    def test_a_vector_atom_can_discard_its_result(self):
+        text = KERNEL.format("atom.global.add.v2.f32 _, [a], {r, r}")
+        self.assert_prints(self.ocelot_run(sys.executable, SOURCES / "load_kernels.py", text), "loaded\n")
+
     def test_refusals_name_their_cause(self):
         for instruction, cause in REFUSED.items():
             with self.subTest(instruction):
-                result = self.execute(OCELOT, "parse", self.write("k.ptx", KERNEL.format(instruction)))
-                self.assertEqual(result.status, 1)
-                self.assertIn(cause, result.stdout + result.stderr)
+                result = self.ocelot_run(sys.executable, SOURCES / "load_kernels.py", KERNEL.format(instruction))
+                self.assertEqual(result.stdout, "refused\n")
+                self.assertIn(cause, result.stderr)
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ TEST_CASE("a tensor map is read as the driver of a GPU wrote it") {
 TEST_CASE("random bytes are refused as a tensor map, or give rows that lie in their box") {
   std::mt19937_64 random(1);
   int accepted = 0;
-  for (int trial = 0; trial < 50000; ++trial) {
+  for (int trial = 0; trial < 200000; ++trial) {
     std::array<std::uint64_t, 16> bytes;
     for (std::uint64_t& word : bytes) word = random() & random();
     const TensorMap map = TensorMap::load(bytes.data());
@@ -38,6 +38,7 @@ TEST_CASE("random bytes are refused as a tensor map, or give rows that lie in th
     BoxRequest request{map.rank(), map.get(Field::IsIm2col) != 0, trial % 2 == 0};
     for (std::int32_t& start : request.start)
       start = static_cast<std::int32_t>(random()) >> random() % 32;
+    request.start[0] &= ~15;
     if (!objectionTo(map, request).empty()) continue;
     ++accepted;
     BoxWalk walk(map, request);

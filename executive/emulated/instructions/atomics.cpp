@@ -138,7 +138,8 @@ class AtomicForm {
     }
     Values sources = operands(1);
     sources.push_back(in_.effectiveAddress(address()));
-    const auto effect = [&reduction, shape, length = length_, returns = returns_](Lanes& lanes) {
+    const bool returns = returns_ && in_.operand(0).kind != Operand::Kind::Sink;
+    const auto effect = [&reduction, shape, length = length_, returns](Lanes& lanes) {
       const Located located = lanes.locate(shape, lanes.source<std::uint64_t>(length));
       for (const unsigned lane : lanes.each()) {
         std::byte* const place = located.pointers[lane];
@@ -153,7 +154,7 @@ class AtomicForm {
         }
       }
     };
-    describe(in_.effect(results(), sources, effect));
+    describe(in_.effect(returns ? results() : Values{}, sources, effect));
   }
 
   Lowerer& in_;
