@@ -1,6 +1,8 @@
 // Comparison and selection on one lane. "Greater" is "less" with the operands swapped.
 #pragma once
 
+#include <cmath>
+
 namespace ocelot::semantics {
 
 template <class T>
@@ -25,7 +27,7 @@ bool lessOrGreater(T a, T b) {
 
 template <class T>
 bool ordered(T a, T b) {
-  return (a == a) & (b == b);
+  return !std::isunordered(a, b);
 }
 
 // The opposite of a comparison, which is true if either operand is NaN.

@@ -1,6 +1,7 @@
 // The meaning of cvt on one element.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -37,11 +38,11 @@ template <class Integer, class Float>
 Integer truncateToInteger(Float a) {
   using Limits = std::numeric_limits<Integer>;
   constexpr auto kLowest = static_cast<Float>(Limits::min());
-  constexpr auto kBeyond = 2 * static_cast<Float>(Limits::max() / 2 + 1);
+  constexpr auto kBeyond = 2 * static_cast<Float>(Integer{1} << (Limits::digits - 1));
   constexpr auto kNan = static_cast<Integer>(integerForNan(8 * sizeof(Integer), sizeof a == 8));
   const Float raised = a > kLowest ? a : kLowest;
   const auto inRange = static_cast<Integer>(a < kBeyond ? raised : 0);
-  return a >= kBeyond ? Limits::max() : a != a ? kNan : inRange;
+  return a >= kBeyond ? Limits::max() : std::isnan(a) ? kNan : inRange;
 }
 
 }  // namespace ocelot::semantics

@@ -14,14 +14,14 @@ namespace ocelot::semantics {
 
 // Single precision has one NaN for every result. Double precision passes on an operand's, as the
 // host does, and its NaN for an invalid operation is the host's as well.
-inline float canonical(float a) { return a != a ? std::bit_cast<float>(0x7fffffff) : a; }
+inline float canonical(float a) { return std::isnan(a) ? std::bit_cast<float>(0x7fffffff) : a; }
 inline double canonical(double a) { return a; }
 
 // `result`, unless `operand` is a NaN that the result must be made from.
 inline float preferringNan(float /*operand*/, float result) { return canonical(result); }
 inline double preferringNan(double operand, double result) {
   const auto quiet = std::bit_cast<double>(std::bit_cast<std::uint64_t>(operand) | kF64.quietBit());
-  return operand != operand ? quiet : result;
+  return std::isnan(operand) ? quiet : result;
 }
 
 template <class T>
@@ -41,7 +41,7 @@ T multiplyFloats(T a, T b) {
 
 template <class T>
 T fmaFloats(T a, T b, T c) {
-  return preferringNan(b != b ? b : c, std::fma(a, b, c));
+  return preferringNan(std::isnan(b) ? b : c, std::fma(a, b, c));
 }
 
 template <class T>
@@ -76,7 +76,7 @@ T extremeOfFloats(T a, T b) {
   // Masks, because GCC turns a chain of selections into many more instructions.
   const auto unlessNan = [](T value, Bits otherwise) {
     const auto bits = std::bit_cast<Bits>(value);
-    return bits ^ ((bits ^ otherwise) & -Bits{value != value});
+    return bits ^ ((bits ^ otherwise) & -Bits{std::isnan(value)});
   };
   const Bits first = unlessNan(a, std::bit_cast<Bits>(b)), second = unlessNan(b, first);
   // Floats are ordered as their bits are, unless both are negative.
