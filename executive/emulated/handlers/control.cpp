@@ -12,9 +12,10 @@ constexpr unsigned kPollsBeforeYield = 48;
 
 // Gives the other warps a turn; and the other lanes too, once the loop seems to get nowhere.
 const Op* poll(Warp& warp, const Op* next) {
+  // Lanes that leave are progress. The set only shrinks, so that cannot put off a yield for ever.
   const bool lanesLeft = (warp.pollingLanes & ~warp.active) != 0;
-  warp.pollingLanes = warp.active;
-  warp.polls = lanesLeft ? warp.polls / 2 : warp.polls + 1;
+  warp.pollingLanes = warp.polls == 0 ? warp.active : warp.pollingLanes & warp.active;
+  warp.polls = lanesLeft ? 1 : warp.polls + 1;
   warp.pc = warp.polls >= kPollsBeforeYield ? warp.yieldGroup(next) : next;
   warp.block->cluster->polled = true;
   return nullptr;

@@ -94,6 +94,7 @@ const Op* Warp::reconverge(const Op* target) {
   const Group& next = ready[readyCount - 1];
   if (next.pc == target && next.frame == frame && scalarsAgree(next)) {
     setActive(active | next.lanes);
+    if (idle == 0) polls = 0;
     --readyCount;
     updateNextWaiting();
     return target;
