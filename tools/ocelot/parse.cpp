@@ -1,6 +1,7 @@
 #include "tools/ocelot/parse.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <cerrno>
 #include <cstring>
@@ -79,6 +80,9 @@ int checkModules(const std::string& path, const std::vector<Modules>& programs) 
 }  // namespace
 
 int parse(const std::string& path, bool print) {
+  // Each function takes and frees large arrays. Returning those to the kernel cost 30% of the time.
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
   try {
     const std::vector<Modules> programs = load(path);
     if (!print) return checkModules(path, programs);
