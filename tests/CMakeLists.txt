@@ -6,6 +6,10 @@ target_link_libraries(ocelot_test_main PUBLIC ocelot_options Catch2::Catch2)
 target_compile_options(ocelot_test_main PUBLIC -O0)
 target_compile_definitions(ocelot_test_main INTERFACE OCELOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+# This one computes a billion results, so it is built as the handlers are.
+set_source_files_properties(executive/approximate_test.cpp PROPERTIES
+  COMPILE_OPTIONS "-O3;-ffp-contract=off;-fno-math-errno;-fno-trapping-math")
+
 # One Catch2 program for each layer, linked against that layer alone.
 foreach(layer support ptx executive trace runtime)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
