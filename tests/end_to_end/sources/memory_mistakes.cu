@@ -7,38 +7,38 @@ __device__ int counters[4];
 __constant__ int table[12];
 
 __global__ void store(int *out, int index) {
-  out[index + blockIdx.x * blockDim.x + threadIdx.x] = 1;  // @store
+  out[index + blockIdx.x * blockDim.x + threadIdx.x] = 1;  // @store.
 }
 
 __global__ void add(const int *a, const int *b, int *c, int n) {
-  for (int i = 0; i <= n; ++i) c[i] = a[i] + b[i];  // @add
+  for (int i = 0; i <= n; ++i) c[i] = a[i] + b[i];  // @add.
 }
 
 __global__ void count(int index) {
-  atomicAdd(&counters[index], 1);  // @count
+  atomicAdd(&counters[index], 1);  // @count.
 }
 
 __global__ void lookUp(int *out, int index) {
-  *out = table[index];  // @lookUp
+  *out = table[index];  // @lookUp.
 }
 
 __global__ void tiled(int *out, int index) {
   __shared__ int tile[32];
-  tile[threadIdx.x + index] = 1;  // @tiled
+  tile[threadIdx.x + index] = 1;  // @tiled.
   __syncthreads();
   *out = tile[0];
 }
 
 __global__ void staged(int *out) {
   extern __shared__ int stage[];
-  stage[threadIdx.x] = 1;  // @staged
+  stage[threadIdx.x] = 1;  // @staged.
   __syncthreads();
   *out = stage[0];
 }
 
 __global__ void digits(int *out, int index) {
   volatile int digit[8] = {};
-  digit[index] = 1;  // @digits
+  digit[index] = 1;  // @digits.
   *out = digit[index / 2];
 }
 
@@ -47,25 +47,25 @@ struct Weights {
 };
 
 __global__ void weigh(int *out, int index, const __grid_constant__ Weights weights) {
-  *out = weights.value[index];  // @weigh
+  *out = weights.value[index];  // @weigh.
 }
 
 __device__ __noinline__ void poke(int *where) {
-  *where = 1;  // @poke
+  *where = 1;  // @poke.
 }
 
 __global__ void caller(int *out, int index) {
-  poke(out + index);  // @caller
+  poke(out + index);  // @caller.
 }
 
 __global__ void heap(int **slot, int index, int frees) {
   int *block = *slot = static_cast<int *>(malloc(16));
-  block[index] = 1;                              // @heap
-  for (int i = 0; i < frees; ++i) free(*slot);  // @kernelFree
+  block[index] = 1;                              // @heap.
+  for (int i = 0; i < frees; ++i) free(*slot);  // @kernelFree.
 }
 
 __global__ void hang(volatile int *out) {
-  out[128] = 1;  // @hang
+  out[128] = 1;  // @hang.
   while (*out == 0) {
   }
 }
@@ -73,16 +73,16 @@ __global__ void hang(volatile int *out) {
 template <class T>
 T *allocate(size_t count) {
   T *pointer;
-  cudaMalloc(&pointer, count * sizeof(T));  // @allocate
+  cudaMalloc(&pointer, count * sizeof(T));  // @allocate.
   return pointer;
 }
 
 int main(int, char **argv) {
   const std::string mode = argv[1];
   int host[256] = {}, *data;
-  cudaMalloc(&data, 512);  // @data
-  int *spare = allocate<int>(128);
-  if (mode.find("freed") == 0) cudaFree(data);  // @free
+  cudaMalloc(&data, 512);  // @data.
+  int *spare = allocate<int>(128);  // @spare.
+  if (mode.find("freed") == 0) cudaFree(data);  // @free.
 
   if (mode == "none") store<<<1, 128>>>(data, 0);
   if (mode == "end") store<<<1, 129>>>(data, 0);
@@ -107,13 +107,13 @@ int main(int, char **argv) {
   if (mode == "pinned" && cudaMallocHost(&data, 40) == cudaSuccess) store<<<1, 11>>>(data, 0);
   if (mode == "registered" && cudaHostRegister(host, 40, 0) == cudaSuccess) store<<<1, 11>>>(host, 0);
 
-  if (mode == "copy") cudaMemcpy(data, host, 516, cudaMemcpyHostToDevice);       // @copy
-  if (mode == "freed-copy") cudaMemcpy(host, data, 4, cudaMemcpyDeviceToHost);   // @staleCopy
-  if (mode == "direction") cudaMemcpy(host, data, 4, cudaMemcpyHostToDevice);    // @direction
-  if (mode == "symbol") cudaMemcpyToSymbol(table, host, 52);                     // @symbol
-  for (int i = 0; mode == "fill" && i < 1000; ++i) cudaMemset(data + 1, 0, 512);  // @fill
-  if (mode == "freed-twice") cudaFree(data);                                     // @twice
-  if (mode == "interior") cudaFree(data + 1);                                    // @interior
-  if (mode == "wrong-free") cudaFreeHost(data);                                  // @wrongFree
+  if (mode == "copy") cudaMemcpy(data, host, 516, cudaMemcpyHostToDevice);       // @copy.
+  if (mode == "freed-copy") cudaMemcpy(host, data, 4, cudaMemcpyDeviceToHost);   // @staleCopy.
+  if (mode == "direction") cudaMemcpy(host, data, 4, cudaMemcpyHostToDevice);    // @direction.
+  if (mode == "symbol") cudaMemcpyToSymbol(table, host, 52);                     // @symbol.
+  for (int i = 0; mode == "fill" && i < 1000; ++i) cudaMemset(data + 1, 0, 512);  // @fill.
+  if (mode == "freed-twice") cudaFree(data);                                     // @twice.
+  if (mode == "interior") cudaFree(data + 1);                                    // @interior.
+  if (mode == "wrong-free") cudaFreeHost(data);                                  // @wrongFree.
   puts(cudaGetErrorName(cudaDeviceSynchronize()));
 }
