@@ -25,6 +25,7 @@ PAST = "reaches 4 bytes past the end of"
 IN_KERNELS = (
     ("end", "out-of-bounds", "store", f"global write of 4 bytes {PAST} {DATA}"),
     ("start", "out-of-bounds", "store", f"starts 8 bytes before the 512-byte allocation made {at('allocate')}"),
+    ("wrapped", "out-of-bounds", "store", "near no allocation"),
     ("null", "out-of-bounds", "store", "null pointer (address 0x10)"),
     ("host", "host-pointer", "store", "host memory"),
     ("misaligned", "misaligned", "store", f"at offset 2 of {DATA} is not aligned to 4 bytes"),
@@ -35,7 +36,7 @@ IN_KERNELS = (
     ("variable", "out-of-bounds", "count", f"update of 4 bytes {PAST} the 16-byte __device__ variable 'counters'"),
     ("constant", "out-of-bounds", "lookUp", f"{PAST} the 48-byte __constant__ variable 'table'"),
     ("shared", "out-of-bounds", "tiled", f"{PAST} the 128-byte shared variable 'tile'"),
-    ("dynamic", "out-of-bounds", "staged", f"{PAST} the 64-byte shared variable 'stage'"),
+    ("dynamic", "out-of-bounds", "staged", f"{PAST} the 64 bytes of shared memory"),
     ("local", "out-of-bounds", "digits", f"{PAST} the 32 bytes of the function's local arrays"),
     ("parameter", "out-of-bounds", "weigh", f"parameter read of 4 bytes {PAST} the 16-byte parameter"),
     ("heap", "out-of-bounds", "heap", f"{PAST} the 16-byte block from malloc"),

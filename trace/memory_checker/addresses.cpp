@@ -18,6 +18,8 @@ constexpr Address kNullReach = Address{1} << 28;
 constexpr int kNeighboursOnEachSide = 2;
 // Running off the end is more common than starting too early, so the allocation below is preferred.
 constexpr std::uint64_t kOverrunBias = 8;
+// Further away, naming an allocation would mislead.
+constexpr std::uint64_t kFarthestNeighbour = std::uint64_t{1} << 30;
 
 bool isMappedInHost(Address address) {
   const auto pageSize = static_cast<Address>(sysconf(_SC_PAGESIZE));
@@ -86,8 +88,8 @@ Target findTarget(const MemoryMap& memory, Address address) {
   const bool onDevice = memory.isDeviceAddress(address);
   // Beside a registered range lies ordinary host memory, so only its very end counts as an overrun.
   std::erase_if(target.nearby, [&](const Allocation& allocation) {
-    if (memory.isDeviceAddress(allocation.address)) return !onDevice;
-    return onDevice || remoteness(allocation, address) > 1;
+    if (memory.isDeviceAddress(allocation.address) != onDevice) return true;
+    return remoteness(allocation, address) > (onDevice ? kFarthestNeighbour : 1);
   });
   if (!target.nearby.empty()) {
     target.region = Target::Region::Allocation;
@@ -159,7 +161,9 @@ void AddressExplainer::explainBadRange(Finding& finding, std::string_view action
         "cudaMallocManaged");
   } else if (!target.allocation) {
     problem = fmt::format("uses address {:#x}, which is near no allocation", target.address);
-    finding.notes.emplace_back("the pointer may be uninitialised, or the index far too large");
+    finding.notes.emplace_back(
+        "the pointer may be uninitialised, or the index far too large, as an unsigned one is when "
+        "it goes below 0");
   } else if (const Allocation& allocation = *target.allocation;
              allocation.freed && target.isInside()) {
     finding.kind = kUseAfterFree;

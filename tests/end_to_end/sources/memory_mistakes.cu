@@ -86,8 +86,9 @@ int main(int, char **argv) {
 
   if (mode == "none") store<<<1, 128>>>(data, 0);
   if (mode == "end") store<<<1, 129>>>(data, 0);
-  if (mode == "start") store<<<1, 1>>>(spare, -2);
-  if (mode == "million") store<<<4000, 250>>>(allocate<int>(1), 1);
+  if (mode == "start") store<<<1, 1>>>(spare - 2, 0);
+  if (mode == "wrapped") store<<<1, 1>>>(spare, -2);
+  if (mode == "million" && cudaMallocManaged(&data, 4) == cudaSuccess) store<<<4000, 250>>>(data, 1);
   if (mode == "loop") add<<<1, 1>>>(data, spare, allocate<int>(128), 128);
   if (mode == "null") store<<<1, 1>>>(nullptr, 4);
   if (mode == "host") store<<<1, 1>>>(host, 0);
