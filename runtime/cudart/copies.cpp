@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "runtime/call.h"
 #include "runtime/code/registry.h"
 #include "runtime/context.h"
 #include "runtime/cudart/face.h"
@@ -25,9 +26,16 @@ Direction directionOf(cudaMemcpyKind kind) {
   fail(cudaErrorInvalidMemcpyDirection);
 }
 
-void* partOfSymbol(const void* symbol, size_t bytes, size_t offset, Place claimed) {
+void* partOfSymbol(const void* symbol, size_t bytes, size_t offset, Place claimed,
+                   AccessKind access) {
   const Module::Variable variable = registry().variable(Context::current(), symbol);
-  require(bytes <= variable.size && offset <= variable.size - bytes);
+  if (bytes > variable.size || offset > variable.size - bytes) {
+    const CopyEvent::Side part{variable.address + offset, bytes, true}, nothing{};
+    const bool writes = access == AccessKind::Write;
+    raise(Events::Copies, &Generator::copy,
+          {thisCall().name, 0, writes ? part : nothing, writes ? nothing : part});
+    fail(CUDA_ERROR_INVALID_VALUE);
+  }
   require(claimed != Place::Host, cudaErrorInvalidMemcpyDirection);
   return pointerTo(variable.address + offset);
 }
@@ -93,13 +101,15 @@ Copy copyOf(void* destination, const void* source, size_t bytes, cudaMemcpyKind 
 
 Copy copyToSymbol(const void* symbol, const void* source, size_t bytes, size_t offset,
                   cudaMemcpyKind kind) {
-  return copyOf(partOfSymbol(symbol, bytes, offset, directionOf(kind).to), source, bytes, kind);
+  return copyOf(partOfSymbol(symbol, bytes, offset, directionOf(kind).to, AccessKind::Write),
+                source, bytes, kind);
 }
 
 Copy copyFromSymbol(void* destination, const void* symbol, size_t bytes, size_t offset,
                     cudaMemcpyKind kind) {
-  return copyOf(destination, partOfSymbol(symbol, bytes, offset, directionOf(kind).from), bytes,
-                kind);
+  return copyOf(destination,
+                partOfSymbol(symbol, bytes, offset, directionOf(kind).from, AccessKind::Read),
+                bytes, kind);
 }
 
 // Once an array takes part, the width counts its elements.
