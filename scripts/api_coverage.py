@@ -32,7 +32,7 @@ def functions(library: Path) -> dict[str, bool]:
     return {
         re.sub(r"_v\d$", "", name): kind == "T"
         for name, kind in symbols
-        if name.startswith("cu") and not name.endswith(("_ptsz", "_ptds"))
+        if name.startswith("cu") and not name.endswith(("_ptsz", "_ptds", "ExportTable"))
     }
 
 

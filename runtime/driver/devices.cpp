@@ -1,12 +1,14 @@
 // Start-up, errors, entry points, and questions about the device.
 #include <cstdio>
-#include <string>
+#include <cstring>
+#include <string_view>
 
 #include "runtime/call.h"
 #include "runtime/driver/entry_points.h"
 #include "runtime/errors.h"
 #include "runtime/machine.h"
 #include "runtime/properties.h"
+#include "runtime/symbols.h"
 
 using namespace ocelot::runtime;
 
@@ -75,6 +77,13 @@ OCELOT_API CUresult cuGetProcAddress(const char* name, void** entry, int version
                                      cuuint64_t flags) {
   const CUresult status = cuGetProcAddress_v2(name, entry, version, flags, nullptr);
   return status == CUDA_SUCCESS && *entry == nullptr ? CUDA_ERROR_NOT_FOUND : status;
+}
+
+// NVIDIA's private tables are not imitated. NVRTC and nvJitLink ask for one that holds a compile
+// cache, and do as well without it, so the user need not hear of that.
+OCELOT_API CUresult cuGetExportTable(const void**, const CUuuid* id) {
+  const bool isCompileCache = id != nullptr && std::memcmp(id, "\xda\x91\x51\xd3", 4) == 0;
+  return isCompileCache ? CUDA_ERROR_NOT_SUPPORTED : static_cast<CUresult>(refuseSymbol(__func__));
 }
 
 OCELOT_API CUresult cuDeviceGetCount(int* count) {

@@ -60,7 +60,8 @@ void Stream::submit(Operation operation) {
 
 void Stream::run(Operation operation) {
   takeTurn();
-  hostWaitsFor(queue_->pushOrRun(std::move(operation)));
+  const Awaited done{party(), {queue_, queue_->pushOrRun(std::move(operation))}};
+  hostWaitsFor({&done, 1});
 }
 
 Marker Stream::submitBrief(Task task) {
@@ -74,24 +75,18 @@ void Stream::waitFor(const Marker& marker) {
 }
 
 bool Stream::idle() {
-  forbidIfCapturing(*this);
-  forbidDuringCapture();
-  if (kind_ == Kind::Legacy) takeTurn();
-  const std::uint64_t position = queue_->end();
-  if (!queue_->reached(position)) return false;
-  hostWaitsFor(position);
+  const std::vector<Awaited> all = awaited();
+  if (!std::ranges::all_of(all, &Marker::reached, &Awaited::end)) return false;
+  hostWaitsFor(all);
   return true;
 }
 
-void Stream::synchronize() {
-  forbidIfCapturing(*this);
-  forbidDuringCapture();
-  if (kind_ == Kind::Legacy) takeTurn();
-  hostWaitsFor(queue_->end());
-}
+void Stream::synchronize() { hostWaitsFor(awaited()); }
 
 void Stream::blockIfConfigured() {
-  if (machine().launchesBlock && !isCapturing(*this)) hostWaitsFor(queue_->end());
+  if (!machine().launchesBlock || isCapturing(*this)) return;
+  const Awaited done{party(), end()};
+  hostWaitsFor({&done, 1});
 }
 
 CUlaunchAttributeValue Stream::attribute(CUlaunchAttributeID which) {
@@ -149,9 +144,24 @@ void Stream::pushWait(const Marker& marker) {
   queue_->push([marker](StickyError&) { marker.wait(); });
 }
 
-void Stream::hostWaitsFor(std::uint64_t position) {
-  queue_->wait(position);
-  announceOrder(party(), hostThread());
+// The legacy stream is done only when the blocking streams are.
+std::vector<Stream::Awaited> Stream::awaited() const {
+  forbidIfCapturing(*this);
+  forbidDuringCapture();
+  std::vector<Awaited> all{{party(), end()}};
+  if (kind_ != Kind::Legacy) return all;
+  const auto streams = context_->streams();
+  for (const std::shared_ptr<Stream>& other : *streams) {
+    if (other->kind_ == Kind::Blocking) all.push_back({other->party(), other->end()});
+  }
+  return all;
+}
+
+void Stream::hostWaitsFor(std::span<const Awaited> all) const {
+  for (const auto& [stream, marker] : all) {
+    if (!marker.wait()) break;
+    announceOrder(stream, hostThread());
+  }
   context_->hostHasWaited();
 }
 

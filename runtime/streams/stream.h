@@ -4,6 +4,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
+#include <vector>
 
 #include "runtime/object.h"
 #include "runtime/streams/work_queue.h"
@@ -59,10 +61,16 @@ class Stream final : public Handled<Stream, CUstream> {
   bool finished() const { return destroyed_ && queue_->reached(queue_->end()); }
 
  private:
+  struct Awaited {
+    Party stream;
+    Marker end;
+  };
+
   void takeTurn();
   void follow(const Stream& other, std::uint64_t& followedUpTo);
   void pushWait(const Marker& marker);
-  void hostWaitsFor(std::uint64_t position);
+  std::vector<Awaited> awaited() const;
+  void hostWaitsFor(std::span<const Awaited> all) const;
 
   const std::shared_ptr<Context> context_;
   const Kind kind_;

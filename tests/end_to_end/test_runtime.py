@@ -52,6 +52,13 @@ class Situations(EndToEnd):
         result = self.situation("unsupportedInstruction")
         self.assert_says(result, "cudaSuccess\ncudaErrorNotSupported\ncudaSuccess\ncudaSuccess\n", "later.*tcgen05")
 
+    def test_a_query_adds_no_dependency(self):
+        self.assert_prints(self.situation("queryOfTheLegacyStream"), "cudaErrorNotReady\ncudaSuccess\n")
+
+    def test_nvrtc_runs_without_a_message(self):
+        source = ROOT / "tests/acceptance/programs/api/nvrtc_kernels.cu"
+        self.assert_prints(self.ocelot_run(compile_cuda(source)), source.with_suffix(".expected").read_text())
+
     def test_stale_and_mistaken_handles_are_refused(self):
         self.assert_prints(self.situation("staleHandles"), "cudaErrorInvalidResourceHandle\n" * 3)
 

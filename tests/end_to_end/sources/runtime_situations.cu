@@ -124,6 +124,20 @@ void unsupportedInstruction() {
     SHOW(cudaDeviceSynchronize());
 }
 
+// The question must not make the second stream wait for the first.
+void queryOfTheLegacyStream() {
+    volatile int *flags;
+    cudaStream_t first, second;
+    cudaMallocHost(&flags, 8);
+    flags[1] = 0;
+    cudaStreamCreate(&first);
+    cudaStreamCreate(&second);
+    spin<<<1, 1, 0, first>>>(flags);
+    SHOW(cudaStreamQuery(0));
+    store<<<1, 1, 0, second>>>((int *)flags + 1);
+    SHOW(cudaStreamSynchronize(0));
+}
+
 void staleHandles() {
     cudaStream_t stream, next;
     cudaEvent_t event;
@@ -182,6 +196,7 @@ int main(int, char **arguments) {
         SITUATION(outputWaitsForTheHost), SITUATION(blockingLaunch),  SITUATION(exitDuringKernel),
         SITUATION(exitInCallback),        SITUATION(lateDestructor),  SITUATION(signals),
         SITUATION(unsupportedCall),       SITUATION(refusedLaunches), SITUATION(staleHandles),
-        SITUATION(longQueue),             SITUATION(reuseInStream),   SITUATION(unsupportedInstruction)};
+        SITUATION(longQueue),             SITUATION(reuseInStream),   SITUATION(unsupportedInstruction),
+        SITUATION(queryOfTheLegacyStream)};
     situations.at(arguments[1])();
 }
