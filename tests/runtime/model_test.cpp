@@ -1,5 +1,6 @@
 #include <array>
 #include <catch2/catch.hpp>
+#include <cstdlib>
 #include <random>
 #include <set>
 #include <thread>
@@ -46,6 +47,7 @@ class Diary final : public Generator {
 struct Session {
   Session() {
     static const std::shared_ptr<Diary> kDiary = [] {
+      setenv("OCELOT_CONFIG", OCELOT_SOURCE_DIR "/tests/runtime/unchecked.ocelot", 1);
       Machine::start();
       auto made = std::make_shared<Diary>();
       machine().hooks.add(made);
