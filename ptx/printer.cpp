@@ -38,6 +38,12 @@ std::string suffixText(const Operand& operand) {
   return operand.suffix.empty() ? std::string() : fmt::format(".{}", operand.suffix);
 }
 
+// What may follow the name of a variable.
+std::string placeText(const Operand& operand, const Body& body) {
+  const std::string index = elementsText(operand, body, "");
+  return (index.empty() ? index : '[' + index + ']') + offsetText(operand.bits);
+}
+
 std::string addressText(const Operand& address, const Body& body) {
   std::string text = '[' + operandText(address.elements[0], body) + offsetText(address.bits);
   for (std::size_t i = 1; i < address.elements.size(); ++i) {
@@ -58,8 +64,8 @@ std::string operandText(const Operand& operand, const Body& body) {
     case Integer: return std::to_string(static_cast<std::int64_t>(operand.bits));
     case Single: return singleText(operand.bits);
     case Double: return doubleText(operand.bits);
-    case Variable: return body.variables[operand.index].name + offsetText(operand.bits);
-    case Symbol: return body.symbols[operand.index] + offsetText(operand.bits);
+    case Variable: return body.variables[operand.index].name + placeText(operand, body);
+    case Symbol: return body.symbols[operand.index] + placeText(operand, body);
     case Label: return body.labels[operand.index].name;
     case Table: return body.tables[operand.index].name;
     case Address: return addressText(operand, body);

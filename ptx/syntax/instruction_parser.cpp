@@ -199,7 +199,7 @@ void InstructionParser::named(std::string_view name, Operand& result) {
     if (first == Instruction::kNone) return registerOperand(*found, name, result);
     result.kind = Kind::Variable;
     result.index = first + found->number;
-    result.bits = offsetIn(&body_.variables[result.index]);
+    placeWithin(&body_.variables[result.index], result);
   } else if (name.front() != '%' || !special(name.substr(1), result)) {
     const auto symbol = module_.symbols.find(name);
     if (symbol == module_.symbols.end()) return target(name, result);
@@ -207,8 +207,8 @@ void InstructionParser::named(std::string_view name, Operand& result) {
     if (isNew) body_.symbols.emplace_back(name);
     result.kind = Kind::Symbol;
     result.index = listed->second;
-    result.bits =
-        offsetIn(symbol->second.isFunction ? nullptr : &module_.variables[symbol->second.index]);
+    placeWithin(symbol->second.isFunction ? nullptr : &module_.variables[symbol->second.index],
+                result);
   }
 }
 
@@ -257,14 +257,22 @@ std::uint32_t InstructionParser::component(std::uint32_t length) {
   return static_cast<std::uint32_t>(at % 4);
 }
 
-std::uint64_t InstructionParser::offsetIn(const Variable* variable) {
-  std::uint64_t offset = 0;
+// A constant index joins the offset. A register becomes the operand's one element.
+void InstructionParser::placeWithin(const Variable* variable, Operand& result) {
   if (variable && scanner_.accept('[')) {
-    offset = parseInteger(scanner_, "a constant index") * bytesOf(variable->type) *
-             variable->vectorLength;
+    const char* const start = scanner_.position();
+    const std::string_view name = scanner_.acceptName();
+    const auto found = name.empty() ? std::nullopt : scopes_.find(name);
+    if (found && scopes_.declarationOf(*found).firstVariable == Instruction::kNone) {
+      registerOperand(*found, name, result.elements.emplace_back());
+    } else {
+      scanner_.rewind(start);
+      result.bits =
+          parseInteger(scanner_, "an index") * bytesOf(variable->type) * variable->vectorLength;
+    }
     scanner_.expect(']');
   }
-  return offset + parseOffset(scanner_);
+  result.bits += parseOffset(scanner_);
 }
 
 }  // namespace ocelot::ptx::syntax

@@ -40,7 +40,7 @@ class InstructionParser {
   void registerOperand(Scopes::Found found, std::string_view name, Operand& result);
   bool special(std::string_view name, Operand& result);
   std::uint32_t component(std::uint32_t length);
-  std::uint64_t offsetIn(const Variable* variable);
+  void placeWithin(const Variable* variable, Operand& result);
 
   Scanner& scanner_;
   const Index& module_;

@@ -54,6 +54,11 @@ const std::vector<Case> kCases{
      "ld.shared.u32 %r6, [%r4+8]; ld.shared.u32 %r7, [%r5]; mad.lo.u32 %r0, %r6, 100, %r7;" +
          kStore,
      [](uint32_t t) { return (t / 8 * 8 + 2) * 100 + t; }},
+    {"arrays indexed by a register",
+     "and.b32 %r1, %t, 3; ld.const.u32 %r2, c[%r1+1]; .local .u32 a[4]; st.local.u32 a[%r1], %r2;"
+     "ld.local.u32 %r0, a[%r1];" +
+         kStore,
+     [](uint32_t t) { return t % 4 * 10 + 10; }, ".const .u32 c[5] = {0, 10, 20, 30, 40};"},
     {"an indexed branch",
      "T: .branchtargets A, B, C; rem.u32 %r1, %t, 3; brx.idx %r1, T;"
      "A: mov.u32 %r0, 5; bra END; B: mov.u32 %r0, 6; bra END; C: mov.u32 %r0, 9; END:" +

@@ -24,6 +24,37 @@ uint64_t signBitsOf(Type type) {
   return traits.elements == 2 ? top | top >> (traits.bits / 2) : top;
 }
 
+template <class T>
+T elementAddress(T array, std::int64_t index, uint64_t elementBytes) {
+  return static_cast<T>(array + index * elementBytes);
+}
+
+// Where `name` or `name[register]` points.
+Placement placeOf(Lowerer& in, const Operand& operand) {
+  FunctionLowering& function = in.function();
+  const Placement array = function.place(in, operand);
+  if (operand.elements.empty()) return array;
+  if (array.parameter) function.exposeParameters();
+  const ptx::Variable& variable = *function.variableOf(in, operand);
+  const Value elementBytes =
+      in.constant(uint64_t{ptx::bytesOf(variable.type)} * variable.vectorLength, Width::Double);
+  const Operand& written = operand.elements[0];
+  const bool wide = written.kind == Kind::Register &&
+                    function.code()[Value{written.index}].width == Width::Double;
+  Value index = in.source(written, wide ? Type::S64 : Type::S32);
+  if (!wide) {
+    const Value word = std::exchange(index, in.temporary(Width::Double));
+    in.compute<signExtended>(index, word);
+  }
+  const Value address = in.temporary(function.code()[array.address].width);
+  if (hasNarrowAddresses(array.space)) {
+    in.compute<elementAddress<uint32_t>>(address, array.address, index, elementBytes);
+  } else {
+    in.compute<elementAddress<uint64_t>>(address, array.address, index, elementBytes);
+  }
+  return {array.space, address};
+}
+
 }  // namespace
 
 const Operand& Lowerer::operand(std::size_t index) {
@@ -114,7 +145,7 @@ Value Lowerer::source(const Operand& operand, Type type) {
     case Kind::Double: value = literal(operand, type); break;
     case Kind::Variable:
     case Kind::Symbol: {
-      const Placement placement = function_.place(*this, operand);
+      const Placement placement = placeOf(*this, operand);
       if (placement.parameter) function_.exposeParameters();
       const bool isConstant = placement.space == AddressSpace::Constant;
       value = offsetBy(resize(placement.address, width, false),
@@ -199,7 +230,7 @@ AddressOperand Lowerer::address(const Operand& operand, AddressSpace space) {
   const Operand& base = operand.elements[0];
   const auto offset = static_cast<std::int64_t>(operand.bits);
   if (base.kind == Kind::Variable || base.kind == Kind::Symbol) {
-    const Placement placement = function_.place(*this, base);
+    const Placement placement = placeOf(*this, base);
     const bool fits = space == placement.space || space == AddressSpace::Generic ||
                       (space == AddressSpace::Parameter && placement.parameter);
     if (!fits) refuse("its variable is in another state space");
