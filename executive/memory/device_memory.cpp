@@ -12,6 +12,9 @@ namespace {
 constexpr std::uint64_t kH100MemoryBytes = 85017493504;
 // A GPU does not notice an access to the padding of an allocation. Nor do we, unless checking.
 constexpr std::uint64_t kGranule = 512;
+// Gaps are wide enough for a bad index to miss the neighbour, while there are addresses to spare.
+constexpr std::uint64_t kGenerousGap = std::uint64_t{16} << 20;
+constexpr std::size_t kFewAllocations = 1024;
 constexpr std::uint64_t kWidestGap = std::uint64_t{32} << 20;
 constexpr std::size_t kMostFreedRecords = 16384;
 
@@ -29,8 +32,8 @@ struct Zone {
 };
 
 // The allocation's pages and the gap behind them.
-std::uint64_t footprint(std::uint64_t size) {
-  const std::uint64_t gap = std::clamp(size / 2, PageTable::kPageSize, kWidestGap);
+std::uint64_t footprint(std::uint64_t size, std::uint64_t leastGap = PageTable::kPageSize) {
+  const std::uint64_t gap = std::clamp(size / 2, leastGap, kWidestGap);
   return alignUp(size + gap, PageTable::kPageSize);
 }
 
@@ -74,7 +77,13 @@ struct DeviceMemory::State {
   }
 
   std::optional<Address> findRoom(Zone& zone, std::uint64_t size) const {
-    const std::uint64_t needed = footprint(size);
+    const auto roomy = live.size() < kFewAllocations
+                           ? findRange(zone, footprint(size, kGenerousGap))
+                           : std::nullopt;
+    return roomy ? roomy : findRange(zone, footprint(size));
+  }
+
+  std::optional<Address> findRange(Zone& zone, std::uint64_t needed) const {
     for (Address address : {zone.next, zone.begin + PageTable::kPageSize}) {
       for (auto next = live.lower_bound(address);
            next != live.end() && next->first < std::min(address + needed, zone.end); ++next) {

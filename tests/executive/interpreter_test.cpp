@@ -292,7 +292,7 @@ TEST_CASE(
   const executive::Hooks hooks;
   executive::DeviceMemory memory(hooks);
   const Address first = memory.allocate({100}).value(), second = memory.allocate({100}).value();
-  CHECK(second - first >= 65536);
+  CHECK(second - first >= 16 << 20);
   CHECK(memory.resolve(first + 96, 4) != nullptr);
   CHECK(memory.resolve(first + 97, 4) == nullptr);
   CHECK_FALSE(memory.release(first + 4));

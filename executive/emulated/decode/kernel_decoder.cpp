@@ -78,6 +78,10 @@ class KernelDecoder final : public Linker {
   std::optional<std::uint32_t> placeShared(const ptx::Variable& variable) override {
     if (variable.linkage == ptx::Linkage::Extern || variable.size == 0) {
       dynamicAlignment_ = std::clamp(variable.alignment, dynamicAlignment_, kMostSharedBytes);
+      // They all start at one place, so the first name stands for the rest.
+      if (std::ranges::count(code_->sharedVariables, 0U, &SpaceVariable::size) == 0) {
+        code_->sharedVariables.push_back({variable.name, 0, 0});
+      }
       return std::nullopt;
     }
     if (const auto known = sharedOffsets_.find(&variable); known != sharedOffsets_.end())

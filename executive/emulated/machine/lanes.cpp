@@ -97,6 +97,27 @@ std::string describeFault(const AccessEvent& access, FaultKind kind) {
                      kKinds[static_cast<std::size_t>(access.kind)], access.bytes, address);
 }
 
+std::vector<SpaceVariable> variablesIn(const Lanes& lanes, MemorySpace space) {
+  const LaunchState& launch = lanes.launch();
+  std::vector<SpaceVariable> variables;
+  if (space == MemorySpace::Parameter) variables = launch.code.parameterVariables;
+  if (space == MemorySpace::Shared) {
+    variables = launch.code.sharedVariables;
+    for (SpaceVariable& variable : variables) {
+      if (variable.size == 0)
+        variable = {variable.name, launch.code.dynamicSharedOffset, launch.info.dynamicSharedBytes};
+    }
+  }
+  if (space == MemorySpace::Local) {
+    for (const Frame* frame = lanes.warp().frame; frame != nullptr; frame = frame->caller) {
+      for (const SpaceVariable& variable : frame->function->local.variables) {
+        variables.push_back({variable.name, frame->localBase + variable.offset, variable.size});
+      }
+    }
+  }
+  return variables;
+}
+
 void reportFault(const Lanes& lanes, const AccessEvent& access, FaultKind kind,
                  std::uint32_t alignment) {
   LaunchState& launch = lanes.launch();
@@ -109,18 +130,11 @@ void reportFault(const Lanes& lanes, const AccessEvent& access, FaultKind kind,
     Lanes(lanes.warp(), lanes.op(), access.lanes).fail(status, describeFault(access, kind));
 
   std::vector<const InstructionInfo*> callers;
-  std::vector<SpaceVariable> locals;
   for (const Frame* frame = lanes.warp().frame; frame != nullptr; frame = frame->caller) {
     const Origin* call = frame->callSite != nullptr ? frame->callSite->detail->origin : nullptr;
     if (call != nullptr && call != &access.instruction) callers.push_back(call);
-    if (access.space != MemorySpace::Local) continue;
-    for (const SpaceVariable& variable : frame->function->local.variables) {
-      locals.push_back({variable.name, frame->localBase + variable.offset, variable.size});
-    }
   }
-  const auto& variables = access.space == MemorySpace::Shared      ? launch.code.sharedVariables
-                          : access.space == MemorySpace::Parameter ? launch.code.parameterVariables
-                                                                   : locals;
+  const std::vector<SpaceVariable> variables = variablesIn(lanes, access.space);
   const Bounds bounds = boundsOf(lanes, access.space);
   launch.hooks.emit(
       Events::Faults, &Generator::fault,
@@ -138,6 +152,12 @@ void announce(const Lanes& lanes, const AccessShape& shape, const std::uint64_t*
   for (const unsigned lane : EachLane{accessing}) {
     places[lane] = placeOf(shape.space, addresses[lane]);
     reported[lane] = places[lane].address;
+    // A fault in another block's shared memory is explained by its offset there.
+    const std::size_t blocks = lanes.cluster().blocks.size();
+    if (hasLane(faulting, lane) && places[lane].space == MemorySpace::Shared && blocks > 1 &&
+        reported[lane] >> kSharedOffsetBits <= blocks) {
+      reported[lane] &= kSharedOffsetMask;
+    }
   }
   const auto faultOf = [&](unsigned lane) {
     return hasLane(faulting, lane) ? std::optional(faultAt(shape, places[lane])) : std::nullopt;
