@@ -73,7 +73,6 @@ VolumeSide sideOf(cudaArray_t array, const cudaPitchedPtr& linear, Place place) 
     if (place == Place::Any) return {CU_MEMORYTYPE_UNIFIED};
     return {place == Place::Host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE};
   }
-  require(place != Place::Host, cudaErrorInvalidMemcpyDirection);
   auto* const handle = reinterpret_cast<CUarray>(array);
   return {CU_MEMORYTYPE_ARRAY, handle, regionOf(handle).elementBytes};
 }
@@ -112,19 +111,21 @@ Copy copyFromSymbol(void* destination, const void* symbol, size_t bytes, size_t 
                 bytes, kind);
 }
 
-// Once an array takes part, the width counts its elements.
+// Once an array takes part, the width and both x coordinates count its elements.
 CUDA_MEMCPY3D driverFormOf(const cudaMemcpy3DParms& p) {
   const Direction direction = directionOf(p.kind);
   const VolumeSide from = sideOf(p.srcArray, p.srcPtr, direction.from);
   const VolumeSide to = sideOf(p.dstArray, p.dstPtr, direction.to);
   require(from.array == nullptr || to.array == nullptr || from.elementBytes == to.elementBytes);
-  const size_t width = p.extent.width * std::max(from.elementBytes, to.elementBytes);
+  const size_t elementBytes = std::max(from.elementBytes, to.elementBytes);
   if (p.extent.height > 1 || p.extent.depth > 1) {
-    require((from.array != nullptr || width <= p.srcPtr.pitch) &&
-                (to.array != nullptr || width <= p.dstPtr.pitch),
-            cudaErrorInvalidPitchValue);
+    const auto fits = [&p](const cudaPitchedPtr& linear) {
+      return linear.ptr == nullptr || (p.extent.width <= linear.pitch &&
+                                       (p.extent.depth <= 1 || p.extent.height <= linear.ysize));
+    };
+    require(fits(p.srcPtr) && fits(p.dstPtr), cudaErrorInvalidPitchValue);
   }
-  return {.srcXInBytes = p.srcPos.x * from.elementBytes,
+  return {.srcXInBytes = p.srcPos.x * elementBytes,
           .srcY = p.srcPos.y,
           .srcZ = p.srcPos.z,
           .srcMemoryType = from.type,
@@ -133,7 +134,7 @@ CUDA_MEMCPY3D driverFormOf(const cudaMemcpy3DParms& p) {
           .srcArray = from.array,
           .srcPitch = p.srcPtr.pitch,
           .srcHeight = p.srcPtr.ysize,
-          .dstXInBytes = p.dstPos.x * to.elementBytes,
+          .dstXInBytes = p.dstPos.x * elementBytes,
           .dstY = p.dstPos.y,
           .dstZ = p.dstPos.z,
           .dstMemoryType = to.type,
@@ -142,7 +143,7 @@ CUDA_MEMCPY3D driverFormOf(const cudaMemcpy3DParms& p) {
           .dstArray = to.array,
           .dstPitch = p.dstPtr.pitch,
           .dstHeight = p.dstPtr.ysize,
-          .WidthInBytes = width,
+          .WidthInBytes = p.extent.width * elementBytes,
           .Height = p.extent.height,
           .Depth = p.extent.depth};
 }

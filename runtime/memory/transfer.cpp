@@ -176,7 +176,6 @@ Fill planarFill(Address destination, std::uint64_t pitch, std::uint32_t value,
 Region boxInArray(CUarray handle, std::uint64_t x, std::uint64_t y, std::uint64_t z,
                   const Extent& extent) {
   const ArrayRegion array = regionOf(handle);
-  require(x % array.elementBytes == 0 && extent.width % array.elementBytes == 0);
   require(fits(x, extent.width, array.extent.width) &&
           fits(y, extent.height, array.extent.height) && fits(z, extent.depth, array.extent.depth));
   return array.region.at(x, y, z);

@@ -1,0 +1,133 @@
+#include <atomic>
+#include <bit>
+#include <catch2/catch.hpp>
+#include <random>
+#include <thread>
+
+#include "executive/texture/cube.h"
+#include "executive/texture/object_table.h"
+#include "executive/texture/reader.h"
+
+using namespace ocelot::texture;
+
+namespace {
+
+Descriptor marked(std::uint32_t mark) {
+  return {.image = {.address = mark}, .sampler = {.border = {mark, mark, mark, mark}}};
+}
+
+Descriptor randomTexture(std::mt19937& random) {
+  const auto below = [&](std::uint32_t limit) -> std::uint32_t { return random() % limit; };
+  Descriptor texture;
+  Image& image = texture.image;
+  image.geometry = static_cast<Geometry>(1 + below(7));
+  image.format = {Encoding::Float, 32, 4};
+  image.size = {1 + below(9), dimensionsOf(image.geometry) > 1 ? 1 + below(9) : 1,
+                image.geometry == Geometry::Volume ? 1 + below(9) : 1};
+  image.layers = isLayered(image.geometry) ? 2 : 1;
+  if (isCube(image.geometry)) {
+    image.size[1] = image.size[0];
+    image.layers *= kCubeFaces;
+  }
+  image.storedLayers = image.layers;
+  image.pitch = image.tightPitch(image.size[0]);
+  image.levels = 1 + below(3);
+  Sampler& sampler = texture.sampler;
+  sampler = {.normalized = true, .linear = below(2) == 0, .linearLevels = below(2) == 0};
+  sampler.seamless = isCube(image.geometry) && below(2) == 0;
+  for (AddressMode& mode : sampler.modes) {
+    mode = sampler.seamless ? AddressMode::Clamp : static_cast<AddressMode>(below(3));
+  }
+  limitDetail(sampler, 0, 0, 9);
+  return texture;
+}
+
+}  // namespace
+
+TEST_CASE("only the handle of a live object finds a descriptor") {
+  ObjectTable table;
+  const Handle first = *table.add(marked(1));
+  CHECK(table.find(first)->image.address == 1);
+  for (const Handle forged : {Handle{0}, first + 1, first + (1 << 20), first + (Handle{1} << 32),
+                              Handle{0xfffff}, ~Handle{0}}) {
+    CHECK_FALSE(table.find(forged));
+    table.remove(forged);
+  }
+  CHECK(table.find(first));
+  table.remove(first);
+  table.remove(first);
+  unsigned revivals = 0;
+  for (int i = 0; i < 5000; ++i) {
+    const Handle other = *table.add(marked(2));
+    revivals += table.find(first) ? 1 : 0;
+    table.remove(other);
+  }
+  CHECK(revivals == 0);
+}
+
+TEST_CASE("a descriptor is found whole or not at all while its slot is reused") {
+  ObjectTable table;
+  std::atomic<Handle> latest = 0;
+  std::atomic<bool> done = false;
+  std::thread writer([&] {
+    for (std::uint32_t mark = 0; mark < 20000; ++mark) {
+      table.remove(latest.exchange(*table.add(marked(mark))));
+    }
+    done = true;
+  });
+  unsigned torn = 0;
+  while (!done) {
+    const auto found = table.find(latest);
+    torn += found && found->image.address != found->sampler.border[3] ? 1 : 0;
+  }
+  writer.join();
+  CHECK(torn == 0);
+}
+
+TEST_CASE("any request on a uniform texture gives its value, and stays inside it") {
+  std::mt19937 random(7);
+  const auto anyFloat = [&] {
+    return random() % 2 == 0 ? std::bit_cast<float>(static_cast<std::uint32_t>(random()))
+                             : static_cast<float>(random() % 33) / 8 - 2;
+  };
+  const auto anyVector = [&] { return Vector{anyFloat(), anyFloat(), anyFloat()}; };
+  constexpr std::uint32_t kValue = 0x3eaaaaab;
+  constexpr Texel kTexel{kValue, kValue, kValue, kValue};
+  for (int round = 0; round < 300; ++round) {
+    const Descriptor texture = randomTexture(random);
+    const std::vector words(texture.image.level(texture.image.levels).offset / 4, kValue);
+    Reader reader(texture, std::as_bytes(std::span(words)));
+    unsigned wrong = 0;
+    for (int i = 0; i < 100; ++i) {
+      Request request{anyVector(), {7, -8, 7}, static_cast<std::uint32_t>(random() % 4)};
+      request.detail =
+          detailFromGradients(texture.image, request.point, {anyVector(), anyVector()});
+      wrong += reader.sample(request) != kTexel || reader.gather(request, 3) != kTexel ? 1 : 0;
+    }
+    CAPTURE(round);
+    REQUIRE(wrong == 0);
+    REQUIRE_FALSE(reader.takeMiss());
+  }
+}
+
+TEST_CASE("a texel beyond the valid memory is 0, and its address is kept") {
+  const Descriptor texture{.image = {.address = 0x1000,
+                                     .size = {8, 1, 1},
+                                     .geometry = Geometry::Buffer,
+                                     .format = {Encoding::Unsigned, 32, 1}}};
+  const std::array<std::uint32_t, 2> words{5, 6};
+  Reader reader(texture, std::as_bytes(std::span(words)));
+  CHECK(reader.fetch({1}, 0, std::nullopt)[0] == 6);
+  CHECK_FALSE(reader.takeMiss());
+  CHECK(reader.fetch({2}, 0, std::nullopt)[0] == 0);
+  CHECK(reader.takeMiss() == 0x1008U);
+}
+
+TEST_CASE("a step over a cube's edge reaches the neighbouring face") {
+  const auto across = [](FaceTexel from) {
+    const FaceTexel to = acrossEdge(from, 8);
+    return std::array<std::int64_t, 3>{to.face, to.x, to.y};
+  };
+  CHECK(across({4, 8, 2}) == std::array<std::int64_t, 3>{0, 0, 2});
+  CHECK(across({0, 1, -1}) == std::array<std::int64_t, 3>{2, 7, 6});
+}
