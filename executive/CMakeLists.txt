@@ -7,5 +7,6 @@ target_compile_options(ocelot_executive PRIVATE
 # GCC 12 mistakes the copying of Boost's small_vector for an overrun.
 target_compile_options(ocelot_executive PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
 
-file(GLOB_RECURSE hot_sources CONFIGURE_DEPENDS emulated/handlers/*.cpp emulated/instructions/*.cpp)
+file(GLOB_RECURSE hot_sources CONFIGURE_DEPENDS
+  emulated/handlers/*.cpp emulated/instructions/*.cpp texture/*.cpp)
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O3)
