@@ -142,6 +142,10 @@ void removeDeadSteps(FlowGraph& graph) {
       return true;
     });
     steps.erase(steps.begin(), kept.base());
+    // Nobody waits for a value that is never looked at, as that of most `atom`s is.
+    for (Step& step : steps) {
+      if (!step.results.empty() && std::ranges::all_of(step.results, isUnused)) step.polls = false;
+    }
   }
 }
 

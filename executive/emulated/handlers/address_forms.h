@@ -53,9 +53,9 @@ inline int octetStepOf(const T* row, T rise) {
   using Vector [[gnu::vector_size(32), gnu::aligned(sizeof(T))]] = T;
   using Quad [[gnu::vector_size(32)]] = std::uint64_t;
   constexpr unsigned kLength = sizeof(Vector) / sizeof(T);
-  Vector rises;
-  for (unsigned i = 0; i < kLength; ++i) rises[i] = i * rise;
-  if (step == 0) rises = Vector{};
+  static constexpr std::array<T, kOctet> kPlaces{0, 1, 2, 3, 4, 5, 6, 7};
+  const Vector rises =
+      step == 0 ? Vector{} : *reinterpret_cast<const Vector*>(kPlaces.data()) * rise;
   Vector gaps{};
   for (unsigned lane = 0; lane < kWarpSize; lane += kLength) {
     const T first = row[lane / kOctet * kOctet] + lane % kOctet * step;

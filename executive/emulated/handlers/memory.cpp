@@ -131,7 +131,7 @@ T* ifAligned(std::byte* bytes) {
 // Copies between a row and memory for a whole warp, eight lanes at a time. False if it cannot.
 template <class T, bool Stores, class Form>
 bool copyOctets(const Form& form, const Warp& warp, Cell<T>* row) {
-  const int stride = warp.active == kAllLanes ? form.octetStride(sizeof(T)) : -1;
+  const int stride = form.octetStride(sizeof(T));
   if (stride < 0 || (Stores && stride == 0)) return false;
   std::array<T*, kWarpSize / kOctet> places;
   for (unsigned i = 0; i < places.size(); ++i) {
@@ -141,13 +141,20 @@ bool copyOctets(const Form& form, const Warp& warp, Cell<T>* row) {
   }
   using Elements [[gnu::vector_size(kOctet * sizeof(T)), gnu::aligned(sizeof(T))]] = T;
   using Cells [[gnu::vector_size(kOctet * sizeof(Cell<T>)), gnu::aligned(32)]] = Cell<T>;
+  auto* const cells = reinterpret_cast<Cells*>(row);
   for (unsigned i = 0; i < places.size(); ++i) {
-    Cells& cells = *reinterpret_cast<Cells*>(row + i * kOctet);
     Elements& elements = *reinterpret_cast<Elements*>(places[i]);
     if constexpr (Stores) {
-      elements = __builtin_convertvector(cells, Elements);
+      elements = __builtin_convertvector(cells[i], Elements);
+    } else if (stride == 0) {
+      const Cell<T> value = *places[i];
+      // Left as a loop, this becomes one store, which the next op's load can be forwarded from.
+#pragma GCC unroll 1
+      for (std::size_t lane = 0; lane < kOctet; ++lane)
+        (row + std::size_t{i} * kOctet)[lane] = value;
     } else {
-      cells = stride == 0 ? Cells{} + *places[i] : __builtin_convertvector(elements, Cells);
+      cells[i] = __builtin_convertvector(elements, Cells);
+      if constexpr (!Form::kPrivate) __builtin_prefetch(places[i] + 2 * kOctet);
     }
   }
   return true;
@@ -182,48 +189,77 @@ void prefetchAfter(const T* row) {
   }
 }
 
-template <class T, class Form>
-const Op* plainLoad(const Op* op, Warp& warp, std::byte* registers) {
-  const Form form(op, registers, &op->slots[1]);
-  auto* row = at<Cell<T>>(registers, op->slots[0]);
-  if (const T* memory = reinterpret_cast<const T*>(form.sequence(warp, sizeof(T), false))) {
-    if constexpr (!Form::kPrivate) prefetchAfter(memory);
-    const bool blends = (warp.idle & op->preserve) != 0;
-    if (blends) row = at<Cell<T>>(registers, kScratchRow);
-    OCELOT_INDEPENDENT_LANES
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) row[lane] = memory[lane];
-    if (blends) return warp.blendResult[sizeof(T) == 8](op, warp, registers);
-  } else if (!copyOctets<T, false>(form, warp, row) && !copyScattered<T, false>(form, warp, row)) {
-    return laneByLane(op, warp, registers);
+template <class T, bool Stores, class Form>
+void copySequence(Cell<T>* row, T* memory) {
+  if constexpr (!Form::kPrivate) prefetchAfter(memory);
+  OCELOT_INDEPENDENT_LANES
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    if constexpr (Stores) {
+      memory[lane] = static_cast<T>(row[lane]);
+    } else {
+      row[lane] = memory[lane];
+    }
   }
-  return runNext(op, warp, registers);
 }
 
-template <class T, class Form>
-const Op* plainStore(const Op* op, Warp& warp, std::byte* registers) {
-  const Form form(op, registers, &op->slots[1]);
-  auto* const row = at<Cell<T>>(registers, op->slots[0]);
-  if (T* const memory = reinterpret_cast<T*>(form.sequence(warp, sizeof(T), true))) {
-    if constexpr (!Form::kPrivate) prefetchAfter(memory);
-    if (warp.active == kAllLanes) {
-      OCELOT_INDEPENDENT_LANES
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) memory[lane] = static_cast<T>(row[lane]);
+// A load or store of one element for each lane. The commonest cases have small handlers of their
+// own, each of which passes what it cannot do to the next.
+template <class T, bool Stores, class Form>
+class PlainAccess {
+ public:
+  static Handler handler() {
+    static const Handler first = [] {
+      tilesHandler = forThisCpu<tiles>();
+      anyHandler = forThisCpu<any>();
+      return forThisCpu<wholeSequence>();
+    }();
+    return first;
+  }
+
+ private:
+  static const Op* wholeSequence(const Op* op, Warp& warp, std::byte* registers) {
+    if (warp.active != kAllLanes) return anyHandler(op, warp, registers);
+    std::byte* const memory = Form(op, registers, &op->slots[1]).sequence(warp, sizeof(T), Stores);
+    if (memory == nullptr) return tilesHandler(op, warp, registers);
+    copySequence<T, Stores, Form>(at<Cell<T>>(registers, op->slots[0]),
+                                  reinterpret_cast<T*>(memory));
+    return runNext(op, warp, registers);
+  }
+
+  static const Op* tiles(const Op* op, Warp& warp, std::byte* registers) {
+    const bool copied = copyOctets<T, Stores>(Form(op, registers, &op->slots[1]), warp,
+                                              at<Cell<T>>(registers, op->slots[0]));
+    return copied ? runNext(op, warp, registers) : anyHandler(op, warp, registers);
+  }
+
+  static const Op* any(const Op* op, Warp& warp, std::byte* registers) {
+    const Form form(op, registers, &op->slots[1]);
+    auto* const row = at<Cell<T>>(registers, op->slots[0]);
+    T* const memory = warp.active == kAllLanes
+                          ? nullptr
+                          : reinterpret_cast<T*>(form.sequence(warp, sizeof(T), Stores));
+    if (memory == nullptr) {
+      if (!copyScattered<T, Stores>(form, warp, row)) return laneByLane(op, warp, registers);
+    } else if constexpr (!Stores) {
+      const bool blends = (warp.idle & op->preserve) != 0;
+      copySequence<T, false, Form>(blends ? at<Cell<T>>(registers, kScratchRow) : row, memory);
+      if (blends) return warp.blendResult[sizeof(T) == 8](op, warp, registers);
     } else if constexpr (Form::kPrivate && sizeof(T) >= 4) {
       // No other host thread writes the elements in between.
       blendRow(memory, row, ~warp.active);
     } else {
       for (const unsigned lane : EachLane{warp.active}) memory[lane] = static_cast<T>(row[lane]);
     }
-  } else if (!copyOctets<T, true>(form, warp, row) && !copyScattered<T, true>(form, warp, row)) {
-    return laneByLane(op, warp, registers);
+    return runNext(op, warp, registers);
   }
-  return runNext(op, warp, registers);
-}
+
+  static inline Handler tilesHandler, anyHandler;
+};
 
 template <class T, class Form>
 Handler plainHandler(AccessKind kind) {
-  return kind == AccessKind::Read ? forThisCpu<plainLoad<T, Form>>()
-                                  : forThisCpu<plainStore<T, Form>>();
+  return kind == AccessKind::Read ? PlainAccess<T, false, Form>::handler()
+                                  : PlainAccess<T, true, Form>::handler();
 }
 
 template <class Form>
