@@ -48,7 +48,7 @@ foreach(path IN LISTS groups)
 endforeach()
 
 set(conform $<TARGET_FILE:ocelot> run --check none --
-  ${Python3_EXECUTABLE} ${tests}/conformance/conform.py check)
+  ${Python3_EXECUTABLE} ${tests}/conformance/conform.py check --exact)
 ocelot_suite(conformance COMMAND ${conform})
 
 file(STRINGS /proc/cpuinfo features REGEX "^flags" LIMIT_COUNT 1)

@@ -2,17 +2,17 @@
 #include <cstdio>
 #include <string>
 
-__global__ void fetch(cudaTextureObject_t texture, int index, float *out) {
+__global__ void fetch(cudaTextureObject_t texture, int index, float* out) {
   *out = tex1Dfetch<float>(texture, index);
 }
 
-__global__ void sample(cudaTextureObject_t texture, float *out) {
+__global__ void sample(cudaTextureObject_t texture, float* out) {
   *out = tex2DGrad<float>(texture, 1, 1, {1, 0}, {0, 1});
 }
 
 __global__ void paint(cudaSurfaceObject_t surface, int x) { surf2Dwrite(1.0f, surface, x, 0); }
 
-int main(int, char **arguments) {
+int main(int, char** arguments) {
   const std::string mistake = arguments[1];
   const cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
   float *out, *memory;
