@@ -68,6 +68,12 @@ const std::vector<Case> kCases{
      [](uint32_t t) { return t * (t + 1) / 2; },
      ".func (.reg .b32 r) sum(.reg .b32 n) { .reg .pred p; .reg .b32 m; mov.u32 r, 0;"
      "setp.eq.u32 p, n, 0; @p ret; sub.u32 m, n, 1; call (r), sum, (m); add.u32 r, r, n; ret; }"},
+    {"room from alloca is aligned for any word, and outlasts a call's result",
+     "alloca.u64 %rd0, 8, 0; st.local.v2.u32 [%rd0], {%t, %t};"
+     "{ .param .b32 got; call (got), seven; ld.param.b32 %r1, [got]; }"
+     "ld.local.u32 %r2, [%rd0]; add.u32 %r0, %r1, %r2;" +
+         kStore,
+     [](uint32_t t) { return t + 7; }, ".func (.param .b32 r) seven() { st.param.b32 [r], 7; }"},
     {"lanes call different functions through one pointer",
      "mov.u64 %rd0, twice; mov.u64 %rd1, next; setp.lt.u32 %p0, %t, 11; selp.b64 %rd2, %rd0, %rd1, "
      "%p0;"

@@ -75,7 +75,7 @@ void lowerGetctarank(Lowerer& in) {
 // Lanes have local memories of their own, so all of them can take the room of the greediest.
 void lowerAlloca(Lowerer& in) {
   const Type type = takeAddressType(in);
-  const uint64_t alignment = std::max<uint64_t>(in.operandCount() > 2 ? in.immediate(2) : 8, 1);
+  const uint64_t alignment = in.operandCount() > 2 ? in.immediate(2) : 0;
   const Value address = in.temporary(Width::Word);
   in.effect({address}, {in.source(1, Type::U64)}, [alignment](Lanes& lanes) {
     uint64_t size = 0;

@@ -131,7 +131,9 @@ const Op* runReturn(const Op*, Warp& warp, std::byte*) {
 std::uint32_t growFrame(const Lanes& lanes, std::uint64_t size, std::uint64_t alignment) {
   Frame& frame = *lanes.warp().frame;
   if (size > kMostLocalBytes || alignment > kMostLocalBytes) overflow(lanes);
-  const std::uint64_t offset = alignUp(frame.localEnd, alignment);
+  // Parameters are copied in whole pieces, so the room cannot share one with the frame.
+  const std::uint64_t offset =
+      alignUp(frame.localEnd, std::max<std::uint64_t>(alignment, LocalMemory::kPiece));
   if (offset + size > kMostStackBytes) overflow(lanes);
   frame.localLimit = frame.localEnd = static_cast<std::uint32_t>(offset + size);
   lanes.warp().local.reserve(frame.localEnd);
