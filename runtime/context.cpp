@@ -46,6 +46,8 @@ Context& Context::current() {
 }
 
 Context& Context::currentEvenIfFailed() {
+  // GCC's OpenACC library tells by this error that it is in a callback.
+  if (thisCall().face == Face::Driver) forbidInCallback();
   const auto& contexts = stack();
   if (!contexts.empty() && contexts.back()->active()) return *contexts.back();
   PrimaryContext& primary = PrimaryContext::get();

@@ -92,6 +92,16 @@ TEST_CASE_METHOD(Session, "every ordering edge is announced") {
                               "host < free", "event < free", "free < host", "event < host"});
 }
 
+TEST_CASE_METHOD(Session, "a callback may not use a context through the driver") {
+  const auto useContext = [] { return driverCall("use", [] { Context::current(); }); };
+  CUresult status = CUDA_SUCCESS;
+  context->legacyStream()->submit(
+      [&](StickyError&) { runCallback([&] { status = useContext(); }); });
+  context->synchronize();
+  CHECK(status == CUDA_ERROR_NOT_PERMITTED);
+  CHECK(useContext() == CUDA_SUCCESS);
+}
+
 TEST_CASE_METHOD(Session, "bad copies and frees are announced under the outer call's name") {
   const Address buffer = allocations().allocate(*context, 100, AllocationKind::Device);
   runtimeCall("fill", [&] {
