@@ -18,5 +18,12 @@ add_executable(OcelotConfig config/main.cpp config/plain_path.cpp)
 target_link_libraries(OcelotConfig PRIVATE ocelot_tools)
 add_dependencies(OcelotConfig ocelot_cudart ocelot_cuda)
 
+# libgpuocelot.so is a client of libocelot.so, which lies beside it.
+add_library(gpuocelot SHARED ptx_run/ptx_run.cpp)
+target_link_libraries(gpuocelot PRIVATE ocelot_library ocelot_support ocelot_cuda_headers)
+target_link_options(gpuocelot PRIVATE LINKER:--exclude-libs=ALL,--as-needed,-z,nodelete)
+set_target_properties(gpuocelot PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
+add_dependencies(ocelot gpuocelot)
+
 # The build folder has the layout of an installation.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
