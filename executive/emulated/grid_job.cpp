@@ -22,6 +22,8 @@ constexpr std::uint64_t kLongestRun = 128;  // Of clusters claimed at once.
 // Rounds of polling before a cluster gives way: when it is the worker's only one, and when not.
 constexpr unsigned kFirstPatience = 256, kLaterPatience = 4;
 constexpr unsigned kFruitlessTurnsBeforeYield = 64;
+// A loop around a barrier and a plain load may be waiting too, though it does not look so.
+constexpr unsigned kBusyTurnsBeforeDoubt = 2048;
 
 // What an H100 holds at once, and so what a kernel may count on.
 std::uint64_t mostResidentClusters(const LaunchState& launch) {
@@ -101,22 +103,26 @@ class GridJob::Worker {
 
   // Gives each resident cluster a turn. False if all of them are waiting.
   bool takeTurns() {
-    bool progress = false;
+    bool progress = false, doubt = false;
     for (std::size_t i = 0; i < resident_;) {
       clusters_[i]->worker = seat_.number();
       const Cluster::Outcome outcome =
           clusters_[i]->run(resident_ == 1 ? kFirstPatience : kLaterPatience);
-      progress = progress || outcome != Cluster::Outcome::Waiting;
+      busyTurns_ = outcome == Cluster::Outcome::Busy ? busyTurns_ + 1 : 0;
+      doubt = doubt || busyTurns_ >= kBusyTurnsBeforeDoubt;
+      const bool waits = outcome == Cluster::Outcome::Waiting || doubt;
+      progress = progress || !waits;
       if (outcome == Cluster::Outcome::Finished) {
         std::rotate(&clusters_[i], &clusters_[i] + 1, clusters_.data() + resident_--);
       } else {
         ++i;
-        if (outcome == Cluster::Outcome::Waiting) seat_.giveWay();
+        if (waits || !job_.launch_.hooks.serial()) seat_.giveWay();
       }
       if (!shared_ && job_.next_ < job_.total_ && Clock::now() - start_ > kTimeWorthSharing)
         share();
     }
-    return progress;
+    if (doubt) busyTurns_ = 0;
+    return progress && !doubt;
   }
 
   GridJob& job_;
@@ -126,7 +132,7 @@ class GridJob::Worker {
   std::uint64_t next_ = 0, end_ = 0;
   bool shared_ = false;
   Clock::time_point start_;
-  unsigned fruitlessTurns_ = 0;
+  unsigned fruitlessTurns_ = 0, busyTurns_ = 0;
 };
 
 GridJob::GridJob(LaunchState& launch, executive::WorkerPool& pool)

@@ -229,6 +229,15 @@ TEST_CASE("blocks that wait for later ones finish, with any number of workers") 
   }
 }
 
+TEST_CASE("a block that waits with plain loads and a barrier lets later blocks start") {
+  Machine machine(
+      {"mov.u32 %r0, %ctaid.x; setp.eq.u32 %p0, %r0, 3; @%p0 st.global.u32 [%out], 1;"
+       "WAIT: bar.sync 0; ld.global.u32 %r1, [%out]; setp.eq.u32 %p1, %r1, 0; @%p1 bra WAIT;"
+       "red.global.add.u32 [%out+4], 1;"});
+  CHECK(machine.launch({4}, {32}).status == LaunchStatus::Success);
+  CHECK(machine.words(2) == Words{1, 128});
+}
+
 TEST_CASE("a constant that the prologue and the body both need outlives the first block") {
   Machine machine(
       {"mov.u32 %r1, %ctaid.x; mad.lo.u32 %r2, %r1, 32, %t; mul.hi.u32 %r3, %t, 0x80000000;"
