@@ -106,7 +106,7 @@ int main() {
   float* c = nullptr;
   cudaMalloc(&c, kSize * kSize * sizeof(float));
   double best = INFINITY;
-  for (int round = 0; round < 20; ++round) {
+  for (int round = 0; round < 40; ++round) {
     const std::clock_t start = std::clock();
     gemm<<<dim3(kSize / kTile, kSize / kTile), kThreads>>>(deviceA, deviceB, c);
     cudaDeviceSynchronize();

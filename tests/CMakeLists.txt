@@ -21,4 +21,7 @@ foreach(layer support ptx executive trace runtime)
   endif()
 endforeach()
 
+# It passes wide vectors between inline functions, so their calling convention does not matter.
+set_source_files_properties(executive/matrix_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
+
 include(suites.cmake)

@@ -13,23 +13,22 @@ using semantics::kF32;
 using semantics::Rounding;
 
 // Unpacking leaves the fraction of a special value as it was.
-double factorAt(const Slab& slab, unsigned index, unsigned part) {
-  const float value = slab.values[part][index];
-  if (slab.exponents[2 * index + part] != kSpecial) return value;
+double factorAt(const Pair& pair, unsigned line, unsigned part) {
+  const float value = pair.values[part][line];
+  if (pair.exponents[line][part] != kSpecial) return value;
   if ((std::bit_cast<Word>(value) & (kF32.smallestNormal() - 1)) != 0) return std::nan("");
   return std::copysign(std::numeric_limits<double>::infinity(), value);
 }
 
 // Calls `visit(product, exponent)` for each product of one element.
 template <class Visit>
-void forEachProduct(const Slab* a, const Slab* b, PairSet pairs, unsigned index, Visit visit) {
-  forEachPair(pairs, [&](unsigned slab, unsigned pair) {
-    const Slab &left = a[slab], &right = b[slab];
-    const unsigned i = Slab::inA(index / kLines, pair), j = Slab::inB(index % kLines, pair);
+void forEachProduct(const Pair* a, const Pair* b, PairRange pairs, unsigned index, Visit visit) {
+  const unsigned row = index / kLines, column = index % kLines;
+  forEachPair(a, b, pairs, [&](const Pair& left, const Pair& right) {
     for (unsigned part = 0; part < 2; ++part) {
-      if (left.exponents[2 * i + part] == kAbsent) continue;
-      visit(factorAt(left, i, part) * factorAt(right, j, part),
-            left.exponents[2 * i + part] + right.exponents[2 * j + part]);
+      if (left.exponents[row][part] == kAbsent) continue;
+      visit(factorAt(left, row, part) * factorAt(right, column, part),
+            left.exponents[row][part] + right.exponents[column][part]);
     }
   });
 }
@@ -47,9 +46,10 @@ float rounded(std::int64_t total, int unit, Summation how) {
 
 }  // namespace
 
-float alignedSum(const Slab* a, const Slab* b, PairSet pairs, Summation how, unsigned index,
+float alignedSum(const Pair* a, const Pair* b, PairRange pairs, Summation how, unsigned index,
                  float addend) {
-  int largest = std::max(how.exponentOfAddend(addend), how.lowestExponent());
+  int largest =
+      addend == 0 ? how.lowestExponent() : std::max(std::ilogb(addend), how.smallestNormal());
   double plainSum = addend;
   forEachProduct(a, b, pairs, index, [&](double product, int exponent) {
     plainSum += product;

@@ -4,7 +4,7 @@
 // normal's. A result of zero is never negative.
 #pragma once
 
-#include "executive/matrix/slabs.h"
+#include "executive/matrix/unpacked.h"
 
 namespace ocelot::matrix {
 
@@ -15,10 +15,8 @@ struct Summation {
   // The sums are f16 and rounded to nearest. Otherwise they are f32 and rounded toward zero.
   bool inHalves;
 
-  std::int32_t exponentOfAddend(float addend) const {
-    const auto magnitude = std::bit_cast<std::int32_t>(addend) & 0x7fffffff;
-    const int lowest = 1 - (inHalves ? semantics::kF16 : semantics::kF32).bias();
-    return magnitude == 0 ? kZero : std::max((magnitude >> 23) - semantics::kF32.bias(), lowest);
+  std::int32_t smallestNormal() const {
+    return 1 - (inHalves ? semantics::kF16 : semantics::kF32).bias();
   }
   // E is never below this.
   std::int32_t lowestExponent() const { return inHalves ? -21 : -133; }
@@ -26,93 +24,112 @@ struct Summation {
 };
 
 // One element of the result, for any operands. `index` is its place in a block's Sums.
-float alignedSum(const Slab* a, const Slab* b, PairSet pairs, Summation how, unsigned index,
+float alignedSum(const Pair* a, const Pair* b, PairRange pairs, Summation how, unsigned index,
                  float addend);
 
-// The largest exponent of each element's products, as two halves of which the larger counts.
-inline void findLargestExponents(const Slab* a, const Slab* b, PairSet pairs,
-                                 Sums<std::int32_t>& largest) {
-  Shorts rows[kLines];
-  for (Shorts& row : rows) row = Shorts{} + kZero;
-  forEachPair(pairs, [&](unsigned slab, unsigned pair) {
-    const auto columns = loadVector<Shorts>(&b[slab].exponents[2 * Slab::inB(0, pair)]);
-    const std::int16_t* factors = &a[slab].exponents[2 * Slab::inA(0, pair)];
+// The same for a whole block, in floats and 32-bit integers. The few elements that those cannot
+// hold are left to alignedSum.
+template <bool InHalves>
+class BlockSum {
+ public:
+  BlockSum(const Pair* a, const Pair* b, PairRange pairs, int keptBits)
+      : a_(a), b_(b), pairs_(pairs), how_{keptBits, InHalves} {}
+
+  // Each stage is done for all rows, so that the host can overlap their long chains.
+  void addTo(Sums<float>& sums) const {
+    Shorts largest[kLines];
+    Floats addends[kLines], scales[kLines];
+    Integers unusual[kLines], anyUnusual{};  // In the sign bits.
+    Words totals[kLines];
+    findLargestExponents(largest);
     for (unsigned row = 0; row < kLines; ++row) {
-      const auto both = loadVector<Word>(factors + 2 * Slab::inA(row, 0));
-      const Shorts sum = columns + reinterpret_cast<Shorts>(Words{} + both), old = rows[row];
-      rows[row] = sum > old ? sum : old;
+      addends[row] = loadVector<Floats>(&sums[row * kLines]);
+      scales[row] = scaleFor(largest[row], addends[row], unusual[row]);
     }
-  });
-  for (unsigned row = 0; row < kLines; ++row) storeVector(&largest[row * kLines], rows[row]);
-}
+    const auto term = [&](unsigned row, Floats values) {
+      return Words(__builtin_convertvector(values * scales[row], Integers));
+    };
+    for (unsigned row = 0; row < kLines; ++row) totals[row] = term(row, addends[row]);
+    sumProducts(a_, b_, pairs_, totals, term);
+    for (unsigned row = 0; row < kLines; ++row) {
+      storeVector(&sums[row * kLines], rounded(totals[row], scales[row], unusual[row]));
+      anyUnusual |= unusual[row];
+    }
+    if (!anyNegative(anyUnusual)) [[likely]] {
+      return;
+    }
+    for (unsigned i = 0; i < kBlockSums; ++i) {
+      if (unusual[i / kLines][i % kLines] >= 0) continue;
+      sums[i] = alignedSum(a_, b_, pairs_, how_, i, addends[i / kLines][i % kLines]);
+    }
+  }
 
-// Rounds toward zero: without the first bit that does not fit, rounding to nearest goes down.
-inline float truncatedToFloat(std::int32_t magnitude) {
-  return static_cast<float>(magnitude & ~(magnitude >> 24));
-}
-
-// The f16 that is nearest to a positive value, as a float.
-inline float nearestHalf(float value) {
-  const std::int32_t binade = std::bit_cast<std::int32_t>(value) & 0x7f800000;
-  const float shifter = std::bit_cast<float>(std::clamp(binade, 113 << 23, 143 << 23)) * 0x1p13F;
-  const float rounded = (value + shifter) - shifter;
-  return rounded < 0x1p16F ? rounded : __builtin_inff();
-}
-
-// All elements of a block at once, in floats and 32-bit integers. The few that those cannot hold
-// are left to alignedSum.
-inline void addProducts(const Slab* a, const Slab* b, PairSet pairs, Summation how,
-                        Sums<float>& sums) {
+ private:
   // With E in this range, no term that counts overflows a float or is subnormal.
-  constexpr std::int32_t kLowest = -100, kHighest = 120, kBias = semantics::kF32.bias();
-  Sums<std::int32_t> largest, unusual, totals;  // `unusual` is in the sign bits.
-  Sums<float> scales, results;
-  const std::int32_t lowest = std::max(how.lowestExponent(), kLowest);
-  const std::int32_t lowestUsual = how.inHalves ? kZero : kLowest;
-  findLargestExponents(a, b, pairs, largest);
-  for (unsigned i = 0; i < kBlockSums; ++i) {
-    const std::int32_t exponent =
-        std::max(std::max(largest[i] << 16 >> 16, largest[i] >> 16), how.exponentOfAddend(sums[i]));
-    unusual[i] = (kHighest - exponent) | ((exponent - lowestUsual) & (kZero / 2 - exponent));
-    scales[i] = std::bit_cast<float>((kBias + how.keptBits - std::max(exponent, lowest)) << 23);
-  }
-  sumProducts<Words>(a, b, pairs, totals, [&](unsigned row, Floats products) {
-    const Floats scaled = products * loadVector<Floats>(&scales[row * kLines]);
-    return reinterpret_cast<Words>(__builtin_convertvector(scaled, Integers));
-  });
+  static constexpr std::int32_t kLowest = -100, kHighest = 120;
+  static constexpr std::int32_t kBias = semantics::kF32.bias();
+  static constexpr Word kSign = 0x80000000;
 
-  std::int32_t anyUnusual = 0;
-  const auto finish = [&](auto round) {
-    for (unsigned i = 0; i < kBlockSums; ++i) {
-      // Sixteen products fit in 32 bits, but with the addend they may not.
-      const Word products = totals[i], addend = static_cast<std::int32_t>(sums[i] * scales[i]);
-      const Word total = products + addend, sign = total & 0x80000000;
-      const Word magnitude = sign != 0 ? -total : total;
-      unusual[i] |= static_cast<std::int32_t>(((products ^ total) & (addend ^ total)) | magnitude);
-      anyUnusual |= unusual[i];
-      const auto unit = std::bit_cast<float>((2 * kBias << 23) - std::bit_cast<Word>(scales[i]));
-      const Word rounded = round(static_cast<std::int32_t>(magnitude), unit);
-      results[i] = std::bit_cast<float>(rounded | (sign & -rounded));
-    }
-  };
-  if (how.inHalves) {
-    finish([](std::int32_t magnitude, float unit) {
-      const float truncated = truncatedToFloat(magnitude);
-      const Word sticky = static_cast<std::int32_t>(truncated) != magnitude;
-      const auto odd = std::bit_cast<float>(std::bit_cast<Word>(truncated) | sticky);
-      return std::bit_cast<Word>(nearestHalf(odd * unit));
-    });
-  } else {
-    finish([mask = how.keptMask()](std::int32_t magnitude, float unit) {
-      return std::bit_cast<Word>(truncatedToFloat(magnitude) * unit) & mask;
+  // Of each element's products, as two halves of which the larger counts.
+  void findLargestExponents(Shorts (&rows)[kLines]) const {
+    for (Shorts& row : rows) row = Shorts{} + kZero;
+    forEachPair(a_, b_, pairs_, [&](const Pair& left, const Pair& right) {
+      const auto columns = loadVector<Shorts>(&right.exponents);
+#pragma GCC unroll 8
+      for (unsigned row = 0; row < kLines; ++row) {
+        const Words both = Words{} + loadVector<Word>(&left.exponents[row]);
+        rows[row] = larger(rows[row], columns + Shorts(both));
+      }
     });
   }
-  if (anyUnusual < 0) [[unlikely]] {
-    for (unsigned i = 0; i < kBlockSums; ++i) {
-      if (unusual[i] < 0) results[i] = alignedSum(a, b, pairs, how, i, sums[i]);
-    }
+
+  // Gives what turns terms into integers, and sets the sign of `unusual` where a float cannot.
+  Floats scaleFor(Shorts ofProducts, Floats addends, Integers& unusual) const {
+    const Integers magnitude = Integers(addends) & 0x7fffffff;
+    Integers ofAddend = (magnitude >> 23) - kBias;
+    if (InHalves) ofAddend = larger(ofAddend, Integers{} + how_.smallestNormal());
+    const auto swapped = Shorts(Words(ofProducts) << 16);
+    const Integers exponent =
+        larger(Integers(larger(ofProducts, swapped)) >> 16, ofAddend + ((magnitude == 0) & kZero));
+    const Integers raised = larger(exponent, Integers{} + std::max(how_.lowestExponent(), kLowest));
+    unusual = kHighest - exponent;
+    if (!InHalves) unusual |= (exponent - kLowest) & (kZero / 2 - exponent);
+    return Floats(Words(kBias + how_.keptBits - raised) << 23);
   }
-  for (unsigned i = 0; i < kBlockSums; ++i) sums[i] = results[i];
-}
+
+  // Gives `total / scale`.
+  Words rounded(Words total, Floats scale, Integers& unusual) const {
+    const auto count = Integers(larger(Integers(total), Integers(-total)));
+    // Sixteen products fit in 32 bits, so a total that has overflowed is within an addend of that.
+    unusual |= Integers(Words(count) + (2U << kKeptBits));
+    // Without the first bit that does not fit, rounding to nearest goes down.
+    const Floats truncated = __builtin_convertvector(count & ~(count >> 24), Floats);
+    const auto unit = Floats((2 * kBias << 23) - Words(scale));
+    if (!InHalves) return (Words(truncated * unit) | (total & kSign)) & how_.keptMask();
+
+    const Integers sticky = (__builtin_convertvector(truncated, Integers) != count) & 1;
+    const Words magnitude = nearestHalves(Floats(Integers(truncated) | sticky) * unit);
+    return magnitude | (total & -magnitude & kSign);
+  }
+
+  // Rounds magnitudes to f16, but keeps them as floats.
+  Words nearestHalves(Floats values) const {
+    constexpr auto kInfinity = static_cast<std::int32_t>(semantics::kF32.infinity());
+    const Integers smallest = Integers{} + ((how_.smallestNormal() + kBias) << 23);
+    const Floats shifter = Floats(larger(Integers(values) & kInfinity, smallest)) * 0x1p13F;
+    const auto nearest = Integers((values + shifter) - shifter);
+    return Words(larger(nearest, (nearest > std::bit_cast<std::int32_t>(65504.0F)) & kInfinity));
+  }
+
+  static bool anyNegative(Integers values) {
+    values |= __builtin_shufflevector(values, values, 4, 5, 6, 7, 0, 1, 2, 3);
+    values |= __builtin_shufflevector(values, values, 2, 3, 0, 1, 6, 7, 4, 5);
+    return (values[0] | values[1]) < 0;
+  }
+
+  const Pair *a_, *b_;
+  PairRange pairs_;
+  Summation how_;
+};
 
 }  // namespace ocelot::matrix

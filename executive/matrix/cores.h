@@ -28,9 +28,13 @@ Vector loadVector(const void* from) {
   return vector;
 }
 
+// Not memcpy: GCC would merge a loop of those into one copy, through memory and in smaller pieces.
 template <class Vector>
 void storeVector(void* to, const Vector& vector) {
-  std::memcpy(to, &vector, sizeof vector);
+  struct [[gnu::packed, gnu::may_alias]] Unaligned {
+    Vector value;
+  };
+  static_cast<Unaligned*>(to)->value = vector;
 }
 
 inline Lines linesOf(const Word* core) {

@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "executive/matrix/slabs.h"
+#include "executive/matrix/unpacked.h"
 #include "executive/semantics/floating.h"
 
 namespace ocelot::matrix {
@@ -11,30 +11,33 @@ namespace ocelot::matrix {
 // The arithmetic for multiplyBlocks. Floats hold the sums of these products exactly.
 class IntegerArithmetic {
  public:
-  static constexpr unsigned kMostSlabsPerCore = 4;
-  static unsigned slabsPerCore(Type type) { return type == Type::U4 || type == Type::S4 ? 4 : 2; }
+  static constexpr unsigned kMostPairsPerCore = 16;
+  static unsigned pairsPerCore(Type type) { return type == Type::U4 || type == Type::S4 ? 16 : 8; }
 
-  static void unpack(const Product&, Type type, const Word* __restrict core, bool,
-                     Slab* __restrict slabs) {
-    const unsigned bits = 16 / slabsPerCore(type);
+  static void unpack(const Product&, Type type, const CoreWords& core, bool, Pair* pairs) {
+    const unsigned bits = 64 / pairsPerCore(type);
     const std::int32_t sign = type == Type::S4 || type == Type::S8 ? 1 << (bits - 1) : 0;
-    for (unsigned element = 0; element < 2 * slabsPerCore(type); ++element) {
-      for (unsigned i = 0; i < kCoreWords; ++i) {
-        const auto field = static_cast<std::int32_t>(core[i] >> element * bits & ((1 << bits) - 1));
-        slabs[element / 2].values[element % 2][i] = static_cast<float>((field ^ sign) - sign);
+    for (const Words words : core.words) {
+      for (unsigned shift = 0; shift < 32; shift += 2 * bits, ++pairs) {
+        for (unsigned part = 0; part < 2; ++part) {
+          const auto field = Integers(words >> (shift + part * bits) & ((1U << bits) - 1));
+          storeVector(&pairs->values[part], __builtin_convertvector((field ^ sign) - sign, Floats));
+        }
       }
     }
   }
 
-  static void markAbsent(Type, const Core&, Slab*) {}
+  static void markAbsent(const Product&, const Core&, Pair*) {}
 
-  static void multiply(const Product& product, const Slab* a, const Slab* b, const Word* const* c,
+  static void multiply(const Product& product, const Pair* a, const Pair* b, const Word* const* c,
                        Word* const* d) {
     Sums<std::int32_t> sums;
     Sums<float> totals;
     loadSums(sums, c[0], c[1]);
-    sumProducts<Floats>(a, b, pairsOfSlabs(product.chunks * slabsPerCore(product.a)), totals,
-                        [](unsigned, Floats products) { return products; });
+    Floats rows[kLines]{};
+    sumProducts(a, b, {0, product.chunks * pairsPerCore(product.a)}, rows,
+                [](unsigned, Floats products) { return products; });
+    for (unsigned row = 0; row < kLines; ++row) storeVector(&totals[row * kLines], rows[row]);
     const std::int32_t saturates = product.saturates ? -1 : 0;
     for (unsigned i = 0; i < kBlockSums; ++i) {
       const auto total = static_cast<std::int32_t>(totals[i]);
@@ -78,7 +81,7 @@ inline void multiplyBits(const Product& product, const Operands& operands) {
         }
       }
     }
-    storeVector(operands.d[index], sums);
+    std::memcpy(operands.d[index], &sums, sizeof sums);
   });
 }
 
@@ -101,7 +104,7 @@ inline void multiplyDoubles(const Product& product, const Operands& operands) {
         }
       }
     }
-    storeVector(operands.d[index], sums);
+    std::memcpy(operands.d[index], &sums, sizeof sums);
   });
 }
 

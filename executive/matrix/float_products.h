@@ -8,56 +8,53 @@ namespace ocelot::matrix {
 
 constexpr bool isFp8(Type type) { return type == Type::E4M3 || type == Type::E5M2; }
 
-// The arithmetic for multiplyBlocks. A core of fp8 gives two slabs, one from each half of its
-// words. A tf32 is paired with a zero.
+// The arithmetic for multiplyBlocks. Each word gives a pair, or two of fp8. A tf32 is paired with a
+// zero.
 class FloatArithmetic {
  public:
-  static constexpr unsigned kMostSlabsPerCore = 2;
-  static unsigned slabsPerCore(Type type) { return isFp8(type) ? 2 : 1; }
+  static constexpr unsigned kMostPairsPerCore = 2 * kLineWords;
+  static unsigned pairsPerCore(Type type) { return isFp8(type) ? 2 * kLineWords : kLineWords; }
 
-  static void unpack(const Product& product, Type type, const Word* core, bool negates,
-                     Slab* slabs) {
-    const Word signs = negates ? 0x80008000 : 0;
-    if (type == Type::F16) return unpackPairs<semantics::kF16>(core, signs, *slabs);
-    if (type == Type::BF16) return unpackPairs<semantics::kBF16>(core, signs, *slabs);
-    if (type == Type::TF32) return unpackTf32(core, signs << 16, *slabs);
-    for (unsigned half = 0; half < 2; ++half) {
-      const Core pairs = bytePairs(core, half);
-      if (type == Type::E5M2) {
-        unpackPairs<semantics::kE5M2>(pairs.data(), signs, slabs[half]);
-      } else {
-        unpackPairs<semantics::kE4M3>(pairs.data(), signs, slabs[half]);
-        if (product.steps == Product::Steps::ThroughHalves) normalise(slabs[half]);
-      }
-    }
+  static void unpack(const Product& product, Type type, const CoreWords& core, bool negates,
+                     Pair* pairs) {
+    const float sign = negates ? -1 : 1;
+    if (type == Type::F16) return unpackEach<unpackHalves<semantics::kF16>>(core, sign, pairs);
+    if (type == Type::BF16) return unpackEach<unpackHalves<semantics::kBF16>>(core, sign, pairs);
+    if (type == Type::TF32) return unpackEach<unpackTf32>(core, sign, pairs);
+    forEachPairOfBytes(product, core, pairs, [&](Words halves, Pair& pair) {
+      if (type == Type::E5M2) return unpackHalves<semantics::kE5M2>(halves, sign, pair);
+      unpackHalves<semantics::kE4M3>(halves, sign, pair);
+      if (product.steps == Product::Steps::ThroughHalves) normalise(pair);
+    });
   }
 
-  static void markAbsent(Type type, const Core& stored, Slab* slabs) {
-    for (unsigned half = 0; half < slabsPerCore(type); ++half) {
-      const Core pairs = isFp8(type) ? bytePairs(stored.data(), half) : stored;
-      const auto marks = std::bit_cast<Halves>(pairs);
-      for (unsigned i = 0; i < marks.size(); ++i) {
-        slabs[half].exponents[i] = marks[i] == 0 ? kAbsent : slabs[half].exponents[i];
-      }
-    }
+  static void markAbsent(const Product& product, const Core& stored, Pair* pairs) {
+    const auto mark = [](Words halves, Pair& pair) {
+      const Shorts absent = Shorts(halves) == 0, exponents = loadVector<Shorts>(&pair.exponents);
+      storeVector(&pair.exponents, (exponents & ~absent) | (absent & kAbsent));
+    };
+    const CoreWords core = wordsOf(stored.data());
+    if (isFp8(product.a)) return forEachPairOfBytes(product, core, pairs, mark);
+    for (unsigned i = 0; i < kLineWords; ++i) mark(core.words[i], pairs[i]);
   }
 
-  static void multiply(const Product& product, const Slab* a, const Slab* b, const Word* const* c,
+  static void multiply(const Product& product, const Pair* a, const Pair* b, const Word* const* c,
                        Word* const* d) {
-    const PairSet all = pairsOfSlabs(product.chunks * slabsPerCore(product.a));
     const bool throughHalves = product.steps == Product::Steps::ThroughHalves;
-    const Summation how{isFp8(product.a) && !throughHalves ? kKeptBitsOfFp8 : kKeptBits,
-                        product.c == Type::F16 && product.d == Type::F16};
+    const int keptBits = isFp8(product.a) && !throughHalves ? kKeptBitsOfFp8 : kKeptBits;
     Sums<float> sums, addends;
     load(product.c, c, sums);
     if (throughHalves) {
       addends = sums;
       sums.fill(0);
     }
-    for (PairSet left = all; left != 0;) {
-      const PairSet step = nextStep(product, left);
-      addProducts(a, b, step, how, sums);
-      left &= ~step;
+    for (unsigned i = 0; i < stepCount(product); ++i) {
+      const PairRange step = pairsOfStep(product, i);
+      if (product.c == Type::F16 && product.d == Type::F16) {
+        BlockSum<true>(a, b, step, keptBits).addTo(sums);
+      } else {
+        BlockSum<false>(a, b, step, keptBits).addTo(sums);
+      }
     }
     if (throughHalves) {
       for (unsigned i = 0; i < kBlockSums; ++i) sums[i] = semantics::addFloats(sums[i], addends[i]);
@@ -66,79 +63,79 @@ class FloatArithmetic {
   }
 
  private:
-  using Halves = std::array<std::int16_t, 2 * kCoreWords>;
-
-  static PairSet nextStep(const Product& product, PairSet left) {
-    if (product.steps == Product::Steps::One) return left;
-    // Through halves, the steps take turns at the pairs that A stores.
-    const PairSet turns = product.sparse ? 0x55555555 : 0x0f0f0f0f;
-    const PairSet first = product.steps == Product::Steps::EachChunk ? pairsOfSlabs(1) : turns;
-    return left & first << std::countr_zero(left);
+  static unsigned stepCount(const Product& product) {
+    if (product.steps == Product::Steps::One) return 1;
+    return product.steps == Product::Steps::EachChunk ? product.chunks : 2;
   }
 
-  // Two bytes of each word, each at the top of a half.
-  static Core bytePairs(const Word* core, unsigned half) {
-    Core pairs;
-    for (unsigned i = 0; i < kCoreWords; ++i) {
-      const Word two = core[i] >> 16 * half;
-      pairs[i] = (two & 0xff) << 8 | (two & 0xff00) << 16;
+  static PairRange pairsOfStep(const Product& product, unsigned step) {
+    const unsigned perCore = pairsPerCore(product.a);
+    if (product.steps == Product::Steps::EachChunk) return {step * perCore, (step + 1) * perCore};
+    return {step, product.chunks * perCore, stepCount(product)};
+  }
+
+  template <auto UnpackWord>
+  static void unpackEach(const CoreWords& core, float sign, Pair* pairs) {
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < kLineWords; ++i) UnpackWord(core.words[i], sign, pairs[i]);
+  }
+
+  // Calls `visit(two bytes, each at the top of a half, their pair)`. Steps through halves take
+  // turns at the pairs that A stores, and a sparse A stores one for each word.
+  template <class Visit>
+  static void forEachPairOfBytes(const Product& product, const CoreWords& core, Pair* pairs,
+                                 Visit visit) {
+#pragma GCC unroll 1
+    for (unsigned i = 0; i < 2 * kLineWords; ++i) {
+      const unsigned word = i / 2, half = i % 2;
+      const Words two = core.words[word] >> 16 * half;
+      visit((two & 0xff) << 8 | (two & 0xff00) << 16,
+            pairs[product.sparse ? half * kLineWords + word : i]);
     }
-    return pairs;
   }
 
-  // For an element at the top of a word.
+  // For elements at the top of each word.
   template <semantics::FloatFormat Format>
-  static float valueOf(Word word) {
+  static Floats valuesOf(Words words, float sign) {
     constexpr unsigned kShift = semantics::kF32.exponentBits - Format.exponentBits;
     constexpr Word kMask = 0x80000000 | Format.nan() << (23 - Format.fractionBits);
     constexpr auto kRebias = std::bit_cast<float>(Word{254 - Format.bias()} << 23);
-    const auto value = std::bit_cast<float>(static_cast<std::int32_t>(word) >> kShift & kMask);
-    return kShift == 0 ? value : value * kRebias;
+    return Floats(Words(Integers(words) >> kShift) & kMask) * (sign * kRebias);
   }
 
   // For elements at the top of each half of each word.
   template <semantics::FloatFormat Format>
-  static void findExponents(const Word* pairs, Slab& slab) {
+  static Shorts exponentsOf(Words halves) {
     constexpr auto kLargest = static_cast<std::int16_t>(Format.largest() << (16 - Format.bits()));
-    for (unsigned i = 0; i < slab.exponents.size(); ++i) {
-      const auto half = loadVector<std::int16_t>(reinterpret_cast<const char*>(pairs) + 2 * i);
-      const auto magnitude = static_cast<std::int16_t>(half & 0x7fff);
-      const auto field = static_cast<std::int16_t>(magnitude >> (15 - Format.exponentBits));
-      auto exponent = static_cast<std::int16_t>(std::max<std::int16_t>(field, 1) - Format.bias());
-      exponent = magnitude == 0 ? kZero : exponent;
-      slab.exponents[i] = magnitude > kLargest ? kSpecial : exponent;
-    }
+    constexpr std::int16_t kBias = Format.bias(), kTopField = (1 << Format.exponentBits) - 1;
+    constexpr std::int16_t kToZero = kZero + kBias - 1, kToSpecial = kSpecial + kBias - kTopField;
+    const Shorts magnitude = Shorts(halves) & 0x7fff;
+    const Shorts field = larger(magnitude >> (15 - Format.exponentBits), Shorts{} + 1);
+    return field - kBias + (((magnitude == 0) & kToZero) | ((magnitude > kLargest) & kToSpecial));
   }
 
   template <semantics::FloatFormat Format>
-  static void unpackPairs(const Word* __restrict pairs, Word signs, Slab& __restrict slab) {
-    for (unsigned i = 0; i < kCoreWords; ++i) {
-      slab.values[0][i] = valueOf<Format>((pairs[i] ^ signs) << 16);
-      slab.values[1][i] = valueOf<Format>(pairs[i] ^ signs);
-    }
-    findExponents<Format>(pairs, slab);
+  static void unpackHalves(Words halves, float sign, Pair& pair) {
+    storeVector(&pair.values[0], valuesOf<Format>(halves << 16, sign));
+    storeVector(&pair.values[1], valuesOf<Format>(halves, sign));
+    storeVector(&pair.exponents, exponentsOf<Format>(halves));
   }
 
-  static void unpackTf32(const Word* __restrict core, Word sign, Slab& __restrict slab) {
-    Core likeBf16;  // With the same exponent, and a fraction that is zero only if the tf32's is.
-    for (unsigned i = 0; i < kCoreWords; ++i) {
-      slab.values[0][i] = valueOf<semantics::kTF32>(core[i] ^ sign);
-      slab.values[1][i] = 0;
-      likeBf16[i] = core[i] >> 16 | (core[i] >> semantics::kTF32Padding & 7);
-    }
-    findExponents<semantics::kBF16>(likeBf16.data(), slab);
+  static void unpackTf32(Words words, float sign, Pair& pair) {
+    // It has the same exponent, and a fraction that is zero only if the tf32's is.
+    const Words likeBf16 = words >> 16 | (words >> semantics::kTF32Padding & 7);
+    storeVector(&pair.values[0], valuesOf<semantics::kTF32>(words, sign));
+    storeVector(&pair.values[1], Floats{});
+    storeVector(&pair.exponents, exponentsOf<semantics::kBF16>(likeBf16));
   }
 
   // The subnormals of e4m3 are normal in f16.
-  static void normalise(Slab& slab) {
-    for (unsigned i = 0; i < kCoreWords; ++i) {
-      for (unsigned part = 0; part < 2; ++part) {
-        const auto field = std::bit_cast<Word>(slab.values[part][i]) >> 23 & 0xff;
-        const auto own = static_cast<std::int16_t>(field - semantics::kF32.bias());
-        std::int16_t& exponent = slab.exponents[2 * i + part];
-        exponent = exponent == kSpecial ? kSpecial : std::min(exponent, own);
-      }
-    }
+  static void normalise(Pair& pair) {
+    const Words tops = loadVector<Words>(&pair.values[0]) >> 16 |
+                       (loadVector<Words>(&pair.values[1]) & 0xffff0000);
+    const auto exponents = loadVector<Shorts>(&pair.exponents);
+    const Shorts special = (exponents == kSpecial) & (kSpecial - kZero);
+    storeVector(&pair.exponents, larger(exponentsOf<semantics::kBF16>(tops), special + kZero));
   }
 
   static void load(Type type, const Word* const* registers, Sums<float>& sums) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <xmmintrin.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "executive/emulated/handlers/control.h"
@@ -30,6 +31,21 @@ Type takeTypeOfB(Lowerer& in, Type a) {
   if (a == U8 || a == S8) return in.takeType({U8, S8});
   if (a == U4 || a == S4) return in.takeType({U4, S4});
   return in.takeType({a});
+}
+
+// Sums that stay in their registers need no copy.
+Values resultsOf(Lowerer& in, const matrix::Product& product, const Values& sources) {
+  const unsigned count = product.sumRegisters(product.d);
+  const auto c = sources.begin() + product.aRegisters() + product.bRegisters();
+  const auto staysInPlace = [&, i = 0](const Operand& d) mutable {
+    return d.kind == Operand::Kind::Register && Value{d.index} == c[i++] &&
+           std::ranges::count(sources, Value{d.index}) == 1;
+  };
+  const std::vector<Operand>& d = in.operand(0).elements;
+  if (product.c == product.d && d.size() == count && std::ranges::all_of(d, staysInPlace)) {
+    return {c, c + count};
+  }
+  return fragmentResults(in, 0, product.d, count);
 }
 
 }  // namespace
@@ -84,7 +100,8 @@ Values fragmentResults(Lowerer& in, std::size_t index, Type element, unsigned co
   return in.results(in.operand(index), registerTypeOf(element), count);
 }
 
-void appendProduct(Lowerer& in, const matrix::Product& product, Values results, Values sources) {
+void appendProduct(Lowerer& in, const matrix::Product& product, Values sources) {
+  Values results = resultsOf(in, product, sources);
   const unsigned count = sources.size();
   Effect effect = [product, count, multiply = multiplierFor(product.a)](Lanes& lanes) {
     const auto rows = sourceRows<kMostSources>(lanes, 0, count);

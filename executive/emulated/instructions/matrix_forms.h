@@ -52,7 +52,7 @@ std::array<matrix::Word*, Most> resultRows(const Lanes& lanes) {
 }
 
 // The step of an mma or a wmma. `sources` are the registers of A, B and C, and any metadata. It
-// takes the rounding of an f64 product.
-void appendProduct(Lowerer& in, const matrix::Product& product, Values results, Values sources);
+// takes D, and the rounding of an f64 product.
+void appendProduct(Lowerer& in, const matrix::Product& product, Values sources);
 
 }  // namespace ocelot::emulated

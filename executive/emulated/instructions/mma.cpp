@@ -64,8 +64,7 @@ void lowerMma(Lowerer& in) {
     sources.push_back(in.source(4, B32));
     takeSelector(in, 5, product);
   }
-  appendProduct(in, product, fragmentResults(in, 0, product.d, product.sumRegisters(product.d)),
-                std::move(sources));
+  appendProduct(in, product, std::move(sources));
 }
 
 }  // namespace

@@ -131,8 +131,7 @@ void lowerProduct(Lowerer& in, Shape shape) {
   right.resize(product.bRegisters());
   appendAll(left, right);
   appendAll(left, fragmentSources(in, 3, product.c, product.sumRegisters(product.c)));
-  appendProduct(in, product, fragmentResults(in, 0, product.d, product.sumRegisters(product.d)),
-                std::move(left));
+  appendProduct(in, product, std::move(left));
 }
 
 void lowerWmma(Lowerer& in) {

@@ -1,5 +1,6 @@
-// Factors and sums, unpacked so that one vector holds the eight columns of a row of D, in the order
-// 0, 2, 4, 6, 1, 3, 5, 7. All of this is inline, to be built for each SIMD level by its user.
+// Factors and sums, unpacked into vectors. The eight rows or columns of a block are always in the
+// order 0, 2, 4, 6, 1, 3, 5, 7, which is the cheapest to reach from registers. All of this is
+// inline, to be built for each SIMD level by its user.
 #pragma once
 
 #include <algorithm>
@@ -20,27 +21,32 @@ inline constexpr std::int16_t kSpecial = 8192;  // Infinite or NaN.
 inline constexpr std::int16_t kZero = -1024;
 inline constexpr std::int16_t kAbsent = -2048;  // Left out of a sparse matrix.
 
-// Four pairs of factors from each of eight lines.
-struct alignas(64) Slab {
-  std::array<std::array<float, kCoreWords>, 2> values;
-  std::array<std::int16_t, 2 * kCoreWords> exponents;  // Those of a pair are neighbours.
-
-  static constexpr unsigned inA(unsigned row, unsigned pair) { return row * kLineWords + pair; }
-  static constexpr unsigned inB(unsigned column, unsigned pair) { return pair * kLines + column; }
+// Two factors from each of eight lines.
+struct alignas(32) Pair {
+  std::array<std::array<float, kLines>, 2> values;
+  std::array<std::array<std::int16_t, 2>, kLines> exponents;
 };
 
-// Four bits for each slab of a block, one for each of its pairs.
-using PairSet = std::uint64_t;
+// Every `stride`th pair from `first` up to `end`. There is at least one.
+struct PairRange {
+  unsigned first, end, stride = 1;
+};
 
-constexpr PairSet pairsOfSlabs(unsigned count) { return ~PairSet{0} >> (64 - count * kLineWords); }
-
-// Calls `visit(slab, pair)`.
 template <class Visit>
-void forEachPair(PairSet pairs, Visit visit) {
-  for (; pairs != 0; pairs &= pairs - 1) {
-    const unsigned index = std::countr_zero(pairs);
-    visit(index / kLineWords, index % kLineWords);
-  }
+void forEachPair(const Pair* a, const Pair* b, PairRange pairs, Visit visit) {
+  const Pair* const end = a + pairs.end;
+  a += pairs.first;
+  b += pairs.first;
+  do {
+    visit(*a, *b);
+    a += pairs.stride;
+    b += pairs.stride;
+  } while (a < end);
+}
+
+template <class Vector>
+Vector larger(Vector a, Vector b) {
+  return a > b ? a : b;
 }
 
 inline constexpr unsigned kBlockSums = kLines * kLines;
@@ -48,9 +54,13 @@ inline constexpr unsigned kBlockSums = kLines * kLines;
 template <class T>
 struct alignas(64) Sums : std::array<T, kBlockSums> {};
 
-// Puts a core of B in the order of Slab::inB.
-inline Core byColumns(const Word* core) {
-  Words v[4];
+// Each vector has one word of every line of a core.
+struct CoreWords {
+  Words words[kLineWords];
+};
+
+inline CoreWords wordsOf(const Word* core) {
+  Words v[kLineWords];
   for (unsigned i = 0; i < 4; ++i) v[i] = loadVector<Words>(core + i * kLines);
   for (int round = 0; round < 2; ++round) {
     const Words x = v[0], y = v[1], z = v[2], w = v[3];
@@ -59,9 +69,7 @@ inline Core byColumns(const Word* core) {
     v[2] = __builtin_shufflevector(y, w, 0, 8, 1, 9, 4, 12, 5, 13);
     v[3] = __builtin_shufflevector(y, w, 2, 10, 3, 11, 6, 14, 7, 15);
   }
-  Core columns;
-  for (unsigned i = 0; i < 4; ++i) storeVector(&columns[i * kLines], v[i]);
-  return columns;
+  return {{v[0], v[1], v[2], v[3]}};
 }
 
 // Swaps the second half of one vector with the first of another, which turns the even and the odd
@@ -75,58 +83,55 @@ inline void exchangeHalves(const void* first, const void* second, void* toFirst,
 template <class T>
 void loadSums(Sums<T>& sums, const Word* even, const Word* odd) {
   for (unsigned i = 0; i < kCoreWords; i += kLines) {
-    exchangeHalves(even + i, odd + i, &sums[2 * i], &sums[2 * i + kLines]);
+    exchangeHalves(even + i, odd + i, &sums[i], &sums[i + kCoreWords]);
   }
 }
 
 template <class T>
 void storeSums(const Sums<T>& sums, Word* even, Word* odd) {
   for (unsigned i = 0; i < kCoreWords; i += kLines) {
-    exchangeHalves(&sums[2 * i], &sums[2 * i + kLines], even + i, odd + i);
+    exchangeHalves(&sums[i], &sums[i + kCoreWords], even + i, odd + i);
   }
 }
 
-// Gives the sums of `term(row, products)` over these pairs.
-template <class Total, class T, class Term>
-void sumProducts(const Slab* a, const Slab* b, PairSet pairs, Sums<T>& totals, Term term) {
-  constexpr unsigned kRowsAtOnce = 4;  // As many as keep everything in registers.
-  for (unsigned first = 0; first < kLines; first += kRowsAtOnce) {
-    Total rows[kRowsAtOnce]{};
-    forEachPair(pairs, [&](unsigned slab, unsigned pair) {
-      for (unsigned part = 0; part < 2; ++part) {
-        const auto columns = loadVector<Floats>(&b[slab].values[part][Slab::inB(0, pair)]);
-        const float* factors = &a[slab].values[part][Slab::inA(first, pair)];
-        for (unsigned i = 0; i < kRowsAtOnce; ++i) {
-          rows[i] += term(first + i, factors[Slab::inA(i, 0)] * columns);
-        }
+// Adds `term(row, products)` to `totals[row]` for each product in these pairs.
+template <class Total, class Term>
+void sumProducts(const Pair* a, const Pair* b, PairRange pairs, Total (&totals)[kLines],
+                 Term term) {
+  forEachPair(a, b, pairs, [&](const Pair& left, const Pair& right) {
+#pragma GCC unroll 1
+    for (unsigned part = 0; part < 2; ++part) {
+      const auto columns = loadVector<Floats>(&right.values[part]);
+#pragma GCC unroll 8
+      for (unsigned row = 0; row < kLines; ++row) {
+        totals[row] += term(row, left.values[part][row] * columns);
       }
-    });
-    for (unsigned i = 0; i < kRowsAtOnce; ++i) storeVector(&totals[(first + i) * kLines], rows[i]);
-  }
+    }
+  });
 }
 
 // Unpacks each core once, and has `Arithmetic` work out each 8 x 8 block of D.
 template <class Arithmetic>
 void multiplyBlocks(const Product& product, const Operands& operands) {
-  using Slabs = std::array<Slab, kMostChunks * Arithmetic::kMostSlabsPerCore>;
-  const unsigned perCore = Arithmetic::slabsPerCore(product.a);
-  std::array<Slabs, kMostRowBlocks> a;
+  using Pairs = std::array<Pair, kMostChunks * Arithmetic::kMostPairsPerCore>;
+  const unsigned perCore = Arithmetic::pairsPerCore(product.a);
+  std::array<Pairs, kMostRowBlocks> a;
   for (unsigned row = 0; row < product.rowBlocks; ++row) {
     Expanded expanded;
     if (product.sparse) expanded = expand(product, operands, row);
     for (unsigned chunk = 0; chunk < product.chunks; ++chunk) {
-      Slab* slabs = &a[row][chunk * perCore];
+      Pair* pairs = &a[row][chunk * perCore];
       const Word* core =
           product.sparse ? expanded.values[chunk].data() : operands.a[product.aIndex(row, chunk)];
-      Arithmetic::unpack(product, product.a, core, product.negates, slabs);
-      if (product.sparse) Arithmetic::markAbsent(product.a, expanded.stored[chunk], slabs);
+      Arithmetic::unpack(product, product.a, wordsOf(core), product.negates, pairs);
+      if (product.sparse) Arithmetic::markAbsent(product, expanded.stored[chunk], pairs);
     }
   }
   for (unsigned column = 0; column < product.columnBlocks; ++column) {
-    Slabs b;
+    Pairs b;
     for (unsigned chunk = 0; chunk < product.chunks; ++chunk) {
-      const Core core = byColumns(operands.b[product.bIndex(column, chunk)]);
-      Arithmetic::unpack(product, product.b, core.data(), false, &b[chunk * perCore]);
+      const Word* core = operands.b[product.bIndex(column, chunk)];
+      Arithmetic::unpack(product, product.b, wordsOf(core), false, &b[chunk * perCore]);
     }
     for (unsigned row = 0; row < product.rowBlocks; ++row) {
       Arithmetic::multiply(product, a[row].data(), b.data(),
