@@ -5,6 +5,7 @@
 #include <set>
 
 #include "executive/memory/mapping.h"
+#include "runtime/device_runtime/grid.h"
 #include "runtime/machine.h"
 #include "runtime/properties.h"
 
@@ -62,7 +63,7 @@ Limits::Values Limits::defaults() {
   values[CU_LIMIT_STACK_SIZE] = device.stackBytes;
   values[CU_LIMIT_PRINTF_FIFO_SIZE] = device.printfBytes;
   values[CU_LIMIT_MALLOC_HEAP_SIZE] = device.heapBytes;
-  values[CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT] = 2048;
+  values[CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT] = kDefaultPendingLaunches;
   values[CU_LIMIT_MAX_L2_FETCH_GRANULARITY] = 64;
   values[CU_LIMIT_PERSISTING_L2_CACHE_SIZE] = 9830400;
   return values;
@@ -93,6 +94,7 @@ void Limits::updateDevice() {
   for (const Limits* limits : changed()) {
     std::ranges::transform(largest, limits->values_, largest.begin(), std::ranges::max);
   }
+  setPendingLaunchLimit(largest[CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT]);
   machine().device->setLimits({largest[CU_LIMIT_STACK_SIZE], largest[CU_LIMIT_PRINTF_FIFO_SIZE],
                                largest[CU_LIMIT_MALLOC_HEAP_SIZE]});
 }

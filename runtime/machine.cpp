@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "runtime/call.h"
+#include "runtime/device_runtime/entry_points.h"
 #include "runtime/graphs/condition.h"
 #include "runtime/streams/thread_pool.h"
 #include "support/configuration.h"
@@ -45,6 +46,7 @@ Machine::Machine() {
   trace::installGenerators(settings, memory, hooks);
   device = executive::makeEmulatedDevice(memory, hooks, {settings.workers, settings.seed});
   device->defineExternal("cudaGraphSetConditional", setConditionFromDevice);
+  defineDeviceRuntime(*device);
   launchesBlock = !settings.asynchronousLaunch || blockingIsRequested();
 }
 

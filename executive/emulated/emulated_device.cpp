@@ -4,6 +4,7 @@
 #include "executive/emulated/decode/kernel_decoder.h"
 #include "executive/emulated/grid_job.h"
 #include "executive/emulated/services/printing.h"
+#include "executive/externals.h"
 #include "executive/memory/device_heap.h"
 
 namespace ocelot::emulated {
@@ -96,6 +97,8 @@ class EmulatedDevice final : public executive::Device {
     externals_[std::move(name)] = {forEachCaller(std::move(function))};
   }
 
+  executive::DeviceHeap& heap() { return heap_; }
+
  private:
   executive::DeviceMemory& memory_;
   const executive::Hooks& hooks_;
@@ -116,4 +119,8 @@ class EmulatedDevice final : public executive::Device {
 std::unique_ptr<ocelot::executive::Device> ocelot::executive::makeEmulatedDevice(
     DeviceMemory& memory, const Hooks& hooks, const DeviceOptions& options) {
   return std::make_unique<emulated::EmulatedDevice>(memory, hooks, options);
+}
+
+ocelot::executive::DeviceHeap& ocelot::executive::heapOf(Device& device) {
+  return dynamic_cast<emulated::EmulatedDevice&>(device).heap();
 }

@@ -194,8 +194,8 @@ void revalidate(KernelLaunch& kernel) {
   if (kernel.launch.cooperative) checkCooperation(kernel.launch, *kernel.function);
 }
 
-KernelLaunch makeLaunch(const LaunchRequest& request) {
-  KernelLaunch made{functionOf(request.function), {}, request.function};
+KernelLaunch configureLaunch(std::shared_ptr<Function> kernel, const LaunchRequest& request) {
+  KernelLaunch made{std::move(kernel), {}, request.function};
   Function& function = *made.function;
   function.prepare();
 
@@ -208,7 +208,12 @@ KernelLaunch makeLaunch(const LaunchRequest& request) {
   checkSharedMemory(launch, function, request.dynamicSharedBytes);
   launch.dynamicSharedBytes = static_cast<std::uint32_t>(request.dynamicSharedBytes);
   revalidate(made);
-  copyArguments(launch, request);
+  return made;
+}
+
+KernelLaunch makeLaunch(const LaunchRequest& request) {
+  KernelLaunch made = configureLaunch(functionOf(request.function), request);
+  copyArguments(made.launch, request);
   return made;
 }
 

@@ -18,6 +18,8 @@ struct LaunchRequest {
   std::span<const CUlaunchAttribute> attributes;
 };
 
+// Checks all but the arguments, which are left to the caller.
+KernelLaunch configureLaunch(std::shared_ptr<Function> kernel, const LaunchRequest& request);
 // Copies the arguments. A refusal comes with a line that gives the reason.
 KernelLaunch makeLaunch(const LaunchRequest& request);
 

@@ -1,6 +1,7 @@
 // Launches, and questions about kernels.
 #include <limits>
 
+#include "runtime/code/function_attributes.h"
 #include "runtime/code/launch.h"
 #include "runtime/code/registry.h"
 #include "runtime/cudart/face.h"
@@ -64,26 +65,7 @@ OCELOT_API cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, con
 OCELOT_API cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* name) {
   return runtimeCall(__func__, [&] {
     cudaFuncAttributes& a = required(attributes);
-    const std::shared_ptr<Function> f = functionOf(name);
-    a = {};
-    a.sharedSizeBytes = f->attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
-    a.constSizeBytes = f->attribute(CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES);
-    a.localSizeBytes = f->attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
-    a.maxThreadsPerBlock = f->attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-    a.numRegs = f->attribute(CU_FUNC_ATTRIBUTE_NUM_REGS);
-    a.ptxVersion = f->attribute(CU_FUNC_ATTRIBUTE_PTX_VERSION);
-    a.binaryVersion = f->attribute(CU_FUNC_ATTRIBUTE_BINARY_VERSION);
-    a.cacheModeCA = f->attribute(CU_FUNC_ATTRIBUTE_CACHE_MODE_CA);
-    a.maxDynamicSharedSizeBytes = f->attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
-    a.preferredShmemCarveout = f->attribute(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
-    a.clusterDimMustBeSet = f->attribute(CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET);
-    a.requiredClusterWidth = f->attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH);
-    a.requiredClusterHeight = f->attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT);
-    a.requiredClusterDepth = f->attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH);
-    a.clusterSchedulingPolicyPreference =
-        f->attribute(CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE);
-    a.nonPortableClusterSizeAllowed =
-        f->attribute(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED);
+    a = attributesOf(*functionOf(name));
   });
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "runtime/call.h"
+#include "runtime/device_runtime/grid.h"
 #include "runtime/machine.h"
 #include "runtime/streams/word_operations.h"
 #include "support/diagnostics.h"
@@ -30,7 +31,7 @@ struct Executor {
   StickyError& error;
 
   void operator()(const KernelLaunch& kernel) const {
-    const executive::LaunchResult result = machine().device->run(kernel.launch);
+    const executive::LaunchResult result = runWithDescendants(kernel, error);
     if (result.status == executive::LaunchStatus::Success) return;
     if (!result.message.empty()) printError(result.message);
     error.set(statusOf(result.status));

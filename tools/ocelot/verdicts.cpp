@@ -7,6 +7,7 @@
 #include <map>
 
 #include "executive/device.h"
+#include "executive/externals.h"
 #include "tools/ocelot/parallel.h"
 
 namespace ocelot::tools {
@@ -15,8 +16,12 @@ namespace {
 using ptx::Definition;
 
 // The external functions that the devices and the runtime define.
-constexpr std::string_view kBuiltIns[] = {"vprintf", "malloc", "free", "__assertfail",
-                                          "cudaGraphSetConditional"};
+constexpr std::string_view kBuiltIns[] = {
+    "vprintf", "malloc", "free", "__assertfail", "cudaGraphSetConditional",
+#define OCELOT_ENTRY(name, function) name,
+#include "runtime/device_runtime/entry_points.def"
+#undef OCELOT_ENTRY
+};
 
 // A function or a variable. A variable uses the functions and variables in its initial value.
 struct Node {
@@ -32,7 +37,9 @@ struct Node {
   const ptx::Function& function() const { return module().functions()[definition.index]; }
   const ptx::Variable& variable() const { return module().variables()[definition.index]; }
   const std::string& name() const { return isFunction() ? function().name : variable().name; }
-  bool hasBody() const { return isFunction() && function().hasBody; }
+  bool hasBody() const {
+    return isFunction() && function().hasBody && !executive::isDeviceRuntime(name());
+  }
   bool isKernel() const { return hasBody() && function().isKernel; }
 
   bool isUndefined() const {

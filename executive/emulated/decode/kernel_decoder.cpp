@@ -7,6 +7,7 @@
 
 #include "executive/emulated/decode/emitter.h"
 #include "executive/emulated/lowering/function_lowering.h"
+#include "executive/externals.h"
 #include "ptx/approximations.h"
 #include "ptx/contraction.h"
 
@@ -21,6 +22,10 @@ constexpr std::uint32_t kMostSharedBytes = 227 << 10;
 
 const ptx::Function& declarationOf(const ptx::Program& program, const Definition& definition) {
   return program.modules()[definition.module]->functions()[definition.index];
+}
+
+bool hasUsableBody(const ptx::Function& function) {
+  return function.hasBody && !executive::isDeviceRuntime(function.name);
 }
 
 void parse(DecodedFunction& function, const ptx::Program& program, const Definition& definition) {
@@ -108,7 +113,7 @@ class KernelDecoder final : public Linker {
  private:
   bool isDefined(const Definition& definition) const {
     const ptx::Function& function = declarationOf(program(), definition);
-    return function.hasBody || externals_.contains(function.name);
+    return hasUsableBody(function) || externals_.contains(function.name);
   }
 
   void describeParameters() {
@@ -150,7 +155,7 @@ class KernelDecoder final : public Linker {
     // nvcc gives some of the device runtime's functions weak bodies that only fail.
     if (const auto external = externals_.find(declaration.name);
         external != externals_.end() &&
-        (!declaration.hasBody || declaration.linkage == ptx::Linkage::Weak)) {
+        (!hasUsableBody(declaration) || declaration.linkage == ptx::Linkage::Weak)) {
       return FunctionLowering::lowerExternal(function, declaration, external->second.effect,
                                              external->second.returns);
     }
