@@ -30,6 +30,8 @@ struct Product {
   bool saturates = false;
   bool exclusiveOr = false;  // For single bits, in place of `and`.
 
+  bool operator==(const Product&) const = default;
+
   unsigned storedChunks() const { return sparse ? chunks / 2 : chunks; }
   unsigned aRegisters() const { return rowBlocks * storedChunks(); }
   unsigned bRegisters() const { return columnBlocks * chunks; }

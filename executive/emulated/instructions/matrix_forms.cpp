@@ -103,7 +103,7 @@ Values fragmentResults(Lowerer& in, std::size_t index, Type element, unsigned co
 void appendProduct(Lowerer& in, const matrix::Product& product, Values sources) {
   Values results = resultsOf(in, product, sources);
   const unsigned count = sources.size();
-  Effect effect = [product, count, multiply = multiplierFor(product.a)](Lanes& lanes) {
+  Effect effect = [product, count, multiply = multiplierFor(product)](Lanes& lanes) {
     const auto rows = sourceRows<kMostSources>(lanes, 0, count);
     const auto d = resultRows<kMostResults>(lanes);
     const auto* b = rows.data() + product.aRegisters();

@@ -8,8 +8,8 @@ namespace ocelot::emulated {
 
 using Multiply = void (*)(const matrix::Product&, const matrix::Operands&);
 
-// The kernel for factors of this type, built for this CPU.
-Multiply multiplierFor(Type factor);
+// The kernel for this product, built for this CPU.
+Multiply multiplierFor(const matrix::Product& product);
 
 // Takes .sync and .aligned, which old versions of PTX leave out.
 void takeSyncAligned(Lowerer& in);

@@ -128,10 +128,10 @@ Values takeOperands(Lowerer& in, WarpgroupForm& form) {
 
 void lowerProduct(Lowerer& in) {
   const auto form = std::make_shared<WarpgroupForm>(WarpgroupForm{takeProduct(in)});
-  form->multiply = multiplierFor(form->product.a);
   const Type type = form->product.d;
   Values sources = fragmentSources(in, 0, type, form->accumulators());
   appendAll(sources, takeOperands(in, *form));
+  form->multiply = multiplierFor(form->product);
   if (!in.function().isKernel() || EarlyUseFinder(in.function().body(), in.instruction()).find()) {
     acrossWarp(in, {}, {}, completeProducts);
     return acrossWarp(in, fragmentResults(in, 0, type, form->accumulators()), std::move(sources),
