@@ -212,7 +212,9 @@ std::string print(const Module& module) {
   const Header& header = module.header();
   std::string text = fmt::format(".version {}.{}\n.target {}\n", header.major, header.minor,
                                  joined(header.targets, same));
-  if (header.addressSize != 32) text += fmt::format(".address_size {}\n", header.addressSize);
+  // The directive came with PTX 2.3.
+  if (std::pair(header.major, header.minor) >= std::pair(2U, 3U) || header.addressSize != 64)
+    text += fmt::format(".address_size {}\n", header.addressSize);
   text += '\n';
   // All functions are declared first, because initial values and bodies may name any of them.
   for (const Function& function : module.functions()) {

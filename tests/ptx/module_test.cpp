@@ -194,7 +194,7 @@ TEST_CASE("other compilers' and editors' texts are read") {
       ".loc 1 2 0\r\n$LBB1_k:\r\nmov.u16 %rh1, %ctaid.x;\r\nexit;\r\n} // k\r\n" +
           std::string(2, '\0'),
       "old");
-  CHECK(old.header().addressSize == 32);
+  CHECK(old.header().addressSize == 64);
   CHECK(old.parseBody(0).instructions[1].line == 11);
 
   const Module gcc(
