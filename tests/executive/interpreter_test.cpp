@@ -108,6 +108,17 @@ const std::vector<Case> kCases{
      "[%rd2+12];" +
          kStore,
      [](uint32_t t) { return t % 32 == 3 ? t : 77; }},
+    {"generic pointers that differ by lane reach each thread's own local array",
+     ".local .align 16 .b32 a[16]; cvta.local.u64 %rd0, a; rem.u32 %r1, %t, 7;"
+     "mad.wide.u32 %rd1, %r1, 8, %rd0; st.v2.u32 [%rd1+8], {%r1, %t}; ld.u32 %r0, [%rd1+12];"
+     "setp.gt.u32 %p0, %t, 40; @%p0 ld.u8 %r0, [%rd1+8];" +
+         kStore,
+     [](uint32_t t) { return t > 40 ? t % 7 : t; }},
+    {"one generic pointer for all lanes reaches shared memory",
+     ".shared .b32 s[2]; cvta.shared.u64 %rd0, s; st.u16 [%rd0+6], 9; bar.sync 0;"
+     "ld.shared.u16 %r0, [s+6];" +
+         kStore,
+     [](uint32_t) { return 9U; }},
     {"one generic load reaches shared and global memory",
      ".shared .b32 s; st.shared.u32 [s], 5; st.global.u32 [%out+1024], 6; bar.sync 0; "
      "cvta.shared.u64 %rd0, s;"
@@ -134,6 +145,14 @@ const std::vector<Failure> kFailures{
      "shared write"},
     {"mad.lo.u32 %r0, %t, 4, 100000; st.local.u32 [%r0], 1;", LaunchStatus::IllegalAddress,
      "local write"},
+    {".local .align 4 .b32 a[4]; cvta.local.u64 %rd0, a; mad.wide.u32 %rd1, %t, 4, %rd0;"
+     "st.u32 [%rd1], 1;",
+     LaunchStatus::IllegalAddress, "local write"},
+    {".local .align 4 .b32 a[64]; cvta.local.u64 %rd0, a; mad.wide.u32 %rd1, %t, 2, %rd0;"
+     "st.u32 [%rd1], 1;",
+     LaunchStatus::MisalignedAddress, "misaligned local write"},
+    {".local .align 4 .b32 a[4]; cvta.local.u64 %rd0, a; st.u32 [%rd0+16], 1;",
+     LaunchStatus::IllegalAddress, "local write"},
     {"call f;", LaunchStatus::StackOverflow, "stack overflow", ".func f() { call f; }"},
     {"P: .callprototype _ (); call %out, P;", LaunchStatus::IllegalAddress,
      "pointer to no function"},

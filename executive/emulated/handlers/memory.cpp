@@ -50,6 +50,35 @@ const Op* transferLocated(const Op* op, Located& located, std::byte* registers) 
   return transferLocated(op, located, registers);
 }
 
+// What a form declines. In unoptimised code, most of that is generic pointers to local variables.
+const Op* declinedAccess(const Op* op, Warp& warp, std::byte* registers) {
+  const OpDetail& detail = *op->detail;
+  const AccessShape& shape = detail.memory.shape;
+  if (shape.space != AddressSpace::Generic || detail.memory.indexed ||
+      warp.frame->localLimit < shape.bytes)
+    return laneByLane(op, warp, registers);
+  const Address* const row = at<Address>(registers, detail.slots.back());
+  const Address shift = op->immediate - executive::kLocalWindow;
+  const uint32_t last = warp.frame->localLimit - shape.bytes;
+  const auto flawsOf = [&](unsigned lane) {
+    const uint64_t offset = row[lane] + shift;
+    return (offset | flaws(static_cast<uint32_t>(offset), last, shape.bytes)) >> 31;
+  };
+  if (orOverLanes<uint64_t>(warp.active, flawsOf) != 0) return laneByLane(op, warp, registers);
+  Located located;
+  std::byte* const base = warp.local.at(0, 0);
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    located.pointers[lane] = base + LocalMemory::offsetOf(lane, row[lane] + shift);
+  located.lanes = warp.active;
+  located.shared = 0;
+  return transferLocated(op, located, registers);
+}
+
+Handler declinedHandler() {
+  static const Handler handler = forThisCpu<declinedAccess>();
+  return handler;
+}
+
 // Any transfer, where each lane has an address of its own.
 template <class Form>
 const Op* scatteredAccess(const Op* op, Warp& warp, std::byte* registers) {
@@ -58,7 +87,7 @@ const Op* scatteredAccess(const Op* op, Warp& warp, std::byte* registers) {
   Offsets offsets;
   const Reach reach = Form(op, registers, detail.slots.last(Form::kSlots).data())
                           .scattered(warp, shape.bytes, shape.kind != AccessKind::Read, offsets);
-  if (reach.base == nullptr) return laneByLane(op, warp, registers);
+  if (reach.base == nullptr) return declinedHandler()(op, warp, registers);
   Located located;
   for (unsigned lane = 0; lane < kWarpSize; ++lane)
     located.pointers[lane] = reach.base + offsets[lane];
@@ -77,6 +106,10 @@ const Op* uniformAccess(const Op* op, Warp& warp, std::byte* registers) {
   if (space == AddressSpace::Generic && executive::inWindow(address, executive::kLocalWindow)) {
     space = AddressSpace::Local;
     address -= executive::kLocalWindow;
+  } else if (space == AddressSpace::Generic &&
+             executive::inWindow(address, executive::kSharedWindow)) {
+    space = AddressSpace::Shared;
+    address -= executive::kSharedWindow;
   }
   std::byte* first = nullptr;
   if (space == AddressSpace::Local) {
@@ -100,6 +133,55 @@ const Op* uniformAccess(const Op* op, Warp& warp, std::byte* registers) {
   located.lanes = warp.active;
   located.shared = space == AddressSpace::Shared ? warp.active : 0;
   return transferLocated(op, located, registers);
+}
+
+// Copies between the active lanes' cells and the elements at `placeOf(lane)`.
+template <bool Stores, class Cell, class Place>
+[[gnu::always_inline]] inline void copyLanes(LaneMask active, Cell* row, Place placeOf) {
+  const auto copy = [&](unsigned lane) {
+    auto& element = *placeOf(lane);
+    if constexpr (Stores) {
+      element = static_cast<std::remove_reference_t<decltype(element)>>(row[lane]);
+    } else {
+      row[lane] = element;
+    }
+  };
+  if (active == kAllLanes) {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) copy(lane);
+  } else {
+    for (const unsigned lane : EachLane{active}) copy(lane);
+  }
+}
+
+// One element at a scalar address that is likely to be local: a variable or a call's parameter.
+template <class T, bool Stores>
+const Op* frameAccess(const Op* op, Warp& warp, std::byte* registers) {
+  const MemoryOperation& memory = op->detail->memory;
+  const uint64_t offset =
+      addressOfLane(op, registers, 0) -
+      (memory.shape.space == AddressSpace::Generic ? executive::kLocalWindow : 0);
+  const uint32_t end = memory.withinFrame ? warp.frame->localEnd : warp.frame->localLimit;
+  if (offset >= end || offset + sizeof(T) > end || offset % sizeof(T) != 0) {
+    static const Handler elsewhere = forThisCpu<uniformAccess>();
+    return elsewhere(op, warp, registers);
+  }
+  T* const row = at<T>(registers, op->detail->slots[0]);
+  T* const first = reinterpret_cast<T*>(warp.local.at(0, offset));
+  copyLanes<Stores>(warp.active, row, [=](unsigned lane) {
+    return first + lane * (LocalMemory::kPiece / sizeof(T));
+  });
+  return runNext(op, warp, registers);
+}
+
+Handler uniformHandler(const MemoryOperation& memory) {
+  const AccessShape& shape = memory.shape;
+  if ((shape.space == AddressSpace::Local || shape.space == AddressSpace::Generic) &&
+      memory.plainElementBytes == shape.bytes) {
+    const bool reads = shape.kind == AccessKind::Read;
+    if (shape.bytes == 4) return reads ? frameAccess<uint32_t, false> : frameAccess<uint32_t, true>;
+    if (shape.bytes == 8) return reads ? frameAccess<uint64_t, false> : frameAccess<uint64_t, true>;
+  }
+  return forThisCpu<uniformAccess>();
 }
 
 template <class T, unsigned Count, bool Shared>
@@ -165,19 +247,9 @@ bool copyScattered(const Form& form, const Warp& warp, Cell<T>* row) {
   Offsets offsets;
   const Reach reach = form.scattered(warp, sizeof(T), Stores, offsets);
   if (reach.base == nullptr) return false;
-  const auto copy = [&](unsigned lane) {
-    T& element = *reinterpret_cast<T*>(reach.base + offsets[lane]);
-    if constexpr (Stores) {
-      element = static_cast<T>(row[lane]);
-    } else {
-      row[lane] = element;
-    }
-  };
-  if (warp.active == kAllLanes) {
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) copy(lane);
-  } else {
-    for (const unsigned lane : EachLane{warp.active}) copy(lane);
-  }
+  copyLanes<Stores>(warp.active, row, [&](unsigned lane) {
+    return reinterpret_cast<T*>(reach.base + offsets[lane]);
+  });
   return true;
 }
 
@@ -239,7 +311,7 @@ class PlainAccess {
                           ? nullptr
                           : reinterpret_cast<T*>(form.sequence(warp, sizeof(T), Stores));
     if (memory == nullptr) {
-      if (!copyScattered<T, Stores>(form, warp, row)) return laneByLane(op, warp, registers);
+      if (!copyScattered<T, Stores>(form, warp, row)) return declinedHandler()(op, warp, registers);
     } else if constexpr (!Stores) {
       const bool blends = (warp.idle & op->preserve) != 0;
       copySequence<T, false, Form>(blends ? at<Cell<T>>(registers, kScratchRow) : row, memory);
@@ -298,7 +370,7 @@ Handler memoryHandler(const OpDetail& detail, bool watched) {
     return space == AddressSpace::Shared ? scalarLoadHandler<true>(detail)
                                          : scalarLoadHandler<false>(detail);
   }
-  if (detail.scalarAddress) return forThisCpu<uniformAccess>();
+  if (detail.scalarAddress) return uniformHandler(memory);
   switch (space) {
     case AddressSpace::Shared: return handlerForForm<SharedForm>(memory);
     case AddressSpace::Local: return forThisCpu<scatteredAccess<LocalForm>>();
