@@ -1,7 +1,8 @@
 # The two libraries that `ocelot run` preloads. They bear NVIDIA's sonames, so the loader never
 # searches for those. They are in every process of the run, so they need nothing but libc.
 add_library(ocelot_elf_file OBJECT elf_file.cpp)
-add_library(ocelot_preload_cudart SHARED entry_points.cpp guard.cpp loaded_object.cpp redirect.cpp)
+add_library(ocelot_preload_cudart SHARED
+  entry_points.cpp guard.cpp loaded_object.cpp nvrtc.cpp redirect.cpp)
 add_library(ocelot_preload_cuda SHARED driver_name.c)
 
 foreach(target ocelot_elf_file ocelot_preload_cudart)
