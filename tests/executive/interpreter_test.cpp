@@ -119,6 +119,12 @@ const std::vector<Case> kCases{
      "ld.shared.u16 %r0, [s+6];" +
          kStore,
      [](uint32_t) { return 9U; }},
+    {"some lanes read one element, and the others keep what they had",
+     "st.global.u32 [%out+1024], 0x8807; bar.sync 0; mov.u32 %r0, %t; rem.u32 %r1, %t, 3;"
+     "cvt.u64.u32 %rd0, %r1; xor.b64 %rd1, %out, %rd0; setp.eq.u32 %p0, %r1, 1;"
+     "@%p0 ld.global.u8 %r0, [%rd1+1024];" +
+         kStore,
+     [](uint32_t t) { return t % 3 == 1 ? 0x88 : t; }},
     {"one generic load reaches shared and global memory",
      ".shared .b32 s; st.shared.u32 [s], 5; st.global.u32 [%out+1024], 6; bar.sync 0; "
      "cvta.shared.u64 %rd0, s;"

@@ -43,6 +43,12 @@ inline bool isSequence(const T* row, LaneMask active, T step, T& start) {
          0;
 }
 
+template <class T>
+inline bool isConstant(const T* row, LaneMask active) {
+  T value = 0;
+  return isSequence<T>(row, active, 0, value);
+}
+
 inline constexpr unsigned kOctet = 8;
 
 // 0 or `rise`, if the row rises by that from lane to lane within each eight lanes; otherwise -1.
@@ -107,6 +113,7 @@ inline Reach unless(std::uint32_t flawBits, Reach reach) {
 //               row there may be read; or null.
 //   octetStride(): how many bytes apart the elements of each eight lanes are, if that is 0 or
 //               `bytes` throughout the warp, as it is in a tile; or a negative number.
+//   isBroadcast(): whether the active lanes all have one address.
 //   locate():   where some bytes at one lane's address are, or null.
 //   scattered(): a reach with the lanes' offsets in it, or one with a null base.
 
@@ -130,6 +137,8 @@ class SharedForm {
   }
 
   int octetStride(std::uint32_t bytes) const { return octetStepOf(row_, bytes); }
+
+  bool isBroadcast(LaneMask active) const { return isConstant(row_, active); }
 
   std::byte* locate(const Warp& warp, unsigned lane, std::uint32_t bytes, bool) const {
     return sharedBytes(warp, row_[lane] + offset_, bytes);
@@ -174,6 +183,8 @@ class IndexedForm {
     const int step = octetStepOf(row_, 1U);
     return step <= 0 ? step : 1U << shift_ == bytes ? static_cast<int>(bytes) : -1;
   }
+
+  bool isBroadcast(LaneMask active) const { return isConstant(row_, active); }
 
   std::byte* locate(const Warp& warp, unsigned lane, std::uint32_t bytes, bool writes) const {
     if (row_[lane] >= (1U << 31) - kOctet) return nullptr;
@@ -225,6 +236,8 @@ class PointerForm {
   }
 
   int octetStride(std::uint32_t bytes) const { return octetStepOf<Address>(row_, bytes); }
+
+  bool isBroadcast(LaneMask active) const { return isConstant(row_, active); }
 
   std::byte* locate(const Warp& warp, unsigned lane, std::uint32_t bytes, bool writes) const {
     return globalBytes(warp, row_[lane] + op_->immediate, bytes, writes);

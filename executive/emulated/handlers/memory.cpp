@@ -253,6 +253,13 @@ bool copyScattered(const Form& form, const Warp& warp, Cell<T>* row) {
   return true;
 }
 
+// The one element that all the active lanes read, as they do from a table in divergent code.
+template <class T, class Form>
+const T* broadcastSource(const Form& form, const Warp& warp) {
+  if (!form.isBroadcast(warp.active)) return nullptr;
+  return ifAligned<T>(form.locate(warp, firstLane(warp.active), sizeof(T), false));
+}
+
 // Blocks of two dimensions walk along more rows at once than the CPU's prefetcher follows.
 template <class T>
 void prefetchAfter(const T* row) {
@@ -307,6 +314,12 @@ class PlainAccess {
   static const Op* any(const Op* op, Warp& warp, std::byte* registers) {
     const Form form(op, registers, &op->slots[1]);
     auto* const row = at<Cell<T>>(registers, op->slots[0]);
+    if (const T* const source = Stores ? nullptr : broadcastSource<T>(form, warp)) {
+      const bool blends = (warp.idle & op->preserve) != 0;
+      std::fill_n(blends ? at<Cell<T>>(registers, kScratchRow) : row, kWarpSize, Cell<T>{*source});
+      return blends ? warp.blendResult[sizeof(T) == 8](op, warp, registers)
+                    : runNext(op, warp, registers);
+    }
     T* const memory = warp.active == kAllLanes
                           ? nullptr
                           : reinterpret_cast<T*>(form.sequence(warp, sizeof(T), Stores));
