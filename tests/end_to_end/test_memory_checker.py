@@ -36,7 +36,7 @@ IN_KERNELS = (
     ("variable", "out-of-bounds", "count", f"update of 4 bytes {PAST} the 16-byte __device__ variable 'counters'"),
     ("constant", "out-of-bounds", "lookUp", f"{PAST} the 48-byte __constant__ variable 'table'"),
     ("shared", "out-of-bounds", "tiled", f"{PAST} the 128-byte shared variable 'tile'"),
-    ("dynamic", "out-of-bounds", "staged", f"{PAST} the 64 bytes of shared memory"),
+    ("dynamic", "out-of-bounds", "staged", f"{PAST} the 64-byte shared variable 'stage'"),
     ("local", "out-of-bounds", "digits", f"{PAST} the 32 bytes of the function's local arrays"),
     ("parameter", "out-of-bounds", "weigh", f"parameter read of 4 bytes {PAST} the 16-byte parameter"),
     ("heap", "out-of-bounds", "heap", f"{PAST} the 16-byte block from malloc"),
