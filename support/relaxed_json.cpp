@@ -35,8 +35,10 @@ class Parser {
   Document document() {
     Document result{.root = {.kind = Value::Kind::Object}};
     skipBlanks();
-    if (atEnd()) return result;
-    if (!sees("{")) expected("'{'");
+    if (!sees("{")) {
+      readBareMembers(result.root);
+      return result;
+    }
     result.root = value(0);
     skipBlanks(/*strict=*/false);
     if (!atEnd()) result.trailingTextLine = at_.line;
@@ -138,6 +140,17 @@ class Parser {
       if (take(",") || sees(closer) || atEnd()) continue;
       const std::string line = at_.line == end.line ? "" : fmt::format(" in line {}", at_.line);
       fail(end, fmt::format("expected ',' or '{}' but found {}{}", closer, found(), line));
+    }
+  }
+
+  // A file without the outer braces, in which a new line does as well as a comma.
+  void readBareMembers(Value& root) {
+    while (!atEnd()) {
+      root.children.push_back(member(1));
+      const int line = at_.line;
+      skipBlanks();
+      if (!take(",") && !atEnd() && at_.line == line) expected("','");
+      skipBlanks();
     }
   }
 

@@ -104,6 +104,13 @@ TEST_CASE("whatever does nothing gets one warning") {
   }
 }
 
+TEST_CASE("the outer braces may be left out") {
+  const Loaded loaded = load("executive: {workerThreadLimit: 1}\nexecutive.seed: 5,\n");
+  CHECK(loaded.warnings.empty());
+  CHECK(loaded.configuration.workers == 1);
+  CHECK(loaded.configuration.seed == 5);
+}
+
 TEST_CASE("a syntax error gives its place") {
   const std::pair<std::string, const char*> cases[] = {
       {"{\r\n a: 1\r\n b: 2}", "f:2:6: expected ',' or '}' but found 'b: 2}' in line 3"},
@@ -114,7 +121,8 @@ TEST_CASE("a syntax error gives its place") {
       {"{\na: \"x}", "f:2:4: this string has no closing quote"},
       {"{\n/* a: 1}", "f:2:1: this comment has no closing */"},
       {"{a: \u201Cx\u201D}", "a straight quote"},
-      {"a: 1", "f:1:1: expected '{'"},
+      {"a: 1 b: 2", "f:1:6: expected ','"},
+      {"a: 1}", "f:1:5: expected ','"},
       {"{a:" + std::string(500000, '['), "nested more than 64 levels"},
   };
   for (const auto& [text, message] : cases) CHECK_THROWS_WITH(load(text), Contains(message));
