@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "executive/emulated/handlers/simd.h"
 #include "executive/emulated/machine/lanes.h"
 
 namespace ocelot::emulated {
@@ -22,7 +23,7 @@ LaneMask lanesNaming(LaneMask members, LaneMask candidates, const LaneMask* mask
   if (masks == nullptr) return members == kAllLanes ? candidates : 0;
   LaneMask found = 0;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    found |= masks[lane] == members ? laneBit(lane) : 0;
+    found |= kLaneBits<LaneMask>[lane] & -static_cast<LaneMask>(masks[lane] == members);
   }
   return found & candidates;
 }
