@@ -32,7 +32,10 @@ TEST_CASE("random bytes are refused as a tensor map, or give rows that lie in th
   int accepted = 0;
   for (int trial = 0; trial < 200000; ++trial) {
     std::array<std::uint64_t, 16> bytes;
-    for (std::uint64_t& word : bytes) word = random() & random();
+    for (std::uint64_t& word : bytes) {
+      word = random();
+      word &= random();
+    }
     const TensorMap map = TensorMap::load(bytes.data());
     if (!map.flaw().empty()) continue;
     BoxRequest request{map.rank(), map.get(Field::IsIm2col) != 0, trial % 2 == 0};
