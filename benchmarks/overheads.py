@@ -53,9 +53,12 @@ def time_ratio(setup: Setup, first: tuple[str, ...], second: tuple[str, ...]) ->
     options = argparse.Namespace(size=setup.size, rounds=setup.rounds, timeout=600)
     ratios = []
     for kernels in sorted(bench.HERE.glob("workloads/*/kernels.cu")):
-        ratio = bench.ratio(bench.measure(kernels.parent, contestants, options), *(who.name for who in contestants))
-        if ratio is None:
+        one, other = bench.measure(kernels.parent, contestants, options).values()
+        if one.error or other.error:
             raise bench.Failure(f"{kernels.parent.name} gave no time")
+        # Rounds are compared in pairs. On shared hardware a core's speed comes and goes, and the best
+        # time of one core would be set against the rarer moment at which two are fast.
+        ratio = statistics.median(a / b for a, b in zip(one.rounds_ms, other.rounds_ms, strict=True))
         print(f"  {kernels.parent.name:<14}{ratio:.2f}", flush=True)
         ratios.append(ratio)
     return statistics.geometric_mean(ratios)
