@@ -26,9 +26,7 @@ include(cmake/layers.cmake)
 
 # Each layer uses only those before it.
 foreach(layer support ptx executive trace runtime tools)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-    add_subdirectory(${layer})
-  endif()
+  add_subdirectory(${layer})
 endforeach()
 
 if(OCELOT_TESTS)
