@@ -110,14 +110,18 @@ void WorkerPool::offer(Job& job) {
   announceIfWanted();
 }
 
-void WorkerPool::run(Job& job) {
-  std::unique_lock lock(mutex_);
+void WorkerPool::workOn(Job& job, std::unique_lock<std::mutex>& lock) {
   Seat seat(*this, takeSeat(lock));
   lock.unlock();
   job.work(seat);
   lock.lock();
   std::erase(offers_, &job);
   leaveSeat(seat.number());
+}
+
+void WorkerPool::run(Job& job) {
+  std::unique_lock lock(mutex_);
+  workOn(job, lock);
   if (job.helpers_ == 0) return;
   lock.unlock();
   spinBriefly([&] { return job.helpers_ == 0; });
@@ -142,12 +146,7 @@ void WorkerPool::help() {
     if (closing_) return;
     Job& job = *offers_.front();
     ++job.helpers_;
-    Seat seat(*this, takeSeat(lock));
-    lock.unlock();
-    job.work(seat);
-    lock.lock();
-    std::erase(offers_, &job);
-    leaveSeat(seat.number());
+    workOn(job, lock);
     if (--job.helpers_ == 0) helperLeft_.notify_all();
   }
 }

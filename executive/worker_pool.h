@@ -53,6 +53,7 @@ class WorkerPool {
  private:
   unsigned takeSeat(std::unique_lock<std::mutex>& lock);
   void leaveSeat(unsigned number);
+  void workOn(Job& job, std::unique_lock<std::mutex>& lock);
   bool canHelp() const { return !offers_.empty() && !freeSeats_.empty() && waiting_ == 0; }
   void announceIfWanted();
   void help();

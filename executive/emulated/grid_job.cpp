@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "executive/emulated/handlers/control.h"
+#include "executive/hardware.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -27,9 +28,9 @@ constexpr unsigned kBusyTurnsBeforeDoubt = 2048;
 
 // What an H100 holds at once, and so what a kernel may count on.
 std::uint64_t mostResidentClusters(const LaunchState& launch) {
-  constexpr std::uint64_t kMultiprocessors = 132, kBlocksEach = 32, kThreadsEach = 2048;
-  const std::uint64_t blocks =
-      kMultiprocessors * std::min(kBlocksEach, kThreadsEach / launch.info.block.volume());
+  constexpr std::uint64_t kBlocksEach = 32, kThreadsEach = 2048;
+  const std::uint64_t blocks = executive::kMultiprocessors *
+                               std::min(kBlocksEach, kThreadsEach / launch.info.block.volume());
   return blocks / launch.clusterShape.volume();
 }
 

@@ -5,7 +5,9 @@
 #include <bit>
 #include <cmath>
 
+#include "executive/semantics/bits.h"
 #include "executive/semantics/half.h"
+#include "executive/semantics/integer.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -19,22 +21,6 @@ using std::uint64_t;
 
 // Each gives the new bits of a cell from its old ones and the operand.
 
-template <class T>
-T bitAnd(T stored, T operand) {
-  return stored & operand;
-}
-template <class T>
-T bitOr(T stored, T operand) {
-  return stored | operand;
-}
-template <class T>
-T bitXor(T stored, T operand) {
-  return stored ^ operand;
-}
-template <class T>
-T add(T stored, T operand) {
-  return stored + operand;
-}
 template <class T>
 T exchange(T, T operand) {
   return operand;
@@ -108,7 +94,8 @@ struct Operation {
 
   static T updateGlobal(std::byte* place, T operand) {
     const std::atomic_ref<T> cell(cellAt<T>(place));
-    if constexpr (std::is_same_v<Operation, Operation<T, add<T>>>) return cell.fetch_add(operand);
+    if constexpr (std::is_same_v<Operation, Operation<T, semantics::add<T>>>)
+      return cell.fetch_add(operand);
     T old = cell.load(std::memory_order_relaxed);
     while (!cell.compare_exchange_weak(old, InGlobal(old, operand))) {
     }
@@ -171,19 +158,19 @@ struct Entry {
 };
 
 constexpr Entry kEntries[] = {
-    {Combiner::And, Type::B32, kReduction<bitAnd<uint32_t>>},
-    {Combiner::And, Type::B64, kReduction<bitAnd<uint64_t>>},
-    {Combiner::Or, Type::B32, kReduction<bitOr<uint32_t>>},
-    {Combiner::Or, Type::B64, kReduction<bitOr<uint64_t>>},
-    {Combiner::Xor, Type::B32, kReduction<bitXor<uint32_t>>},
-    {Combiner::Xor, Type::B64, kReduction<bitXor<uint64_t>>},
+    {Combiner::And, Type::B32, kReduction<semantics::bitwiseAnd<uint32_t>>},
+    {Combiner::And, Type::B64, kReduction<semantics::bitwiseAnd<uint64_t>>},
+    {Combiner::Or, Type::B32, kReduction<semantics::bitwiseOr<uint32_t>>},
+    {Combiner::Or, Type::B64, kReduction<semantics::bitwiseOr<uint64_t>>},
+    {Combiner::Xor, Type::B32, kReduction<semantics::bitwiseXor<uint32_t>>},
+    {Combiner::Xor, Type::B64, kReduction<semantics::bitwiseXor<uint64_t>>},
     {Combiner::Exch, Type::B32, kReduction<exchange<uint32_t>>},
     {Combiner::Exch, Type::B64, kReduction<exchange<uint64_t>>},
     {Combiner::Inc, Type::U32, kReduction<increment>},
     {Combiner::Dec, Type::U32, kReduction<decrement>},
-    {Combiner::Add, Type::U32, kReduction<add<uint32_t>>},
-    {Combiner::Add, Type::S32, kReduction<add<uint32_t>>},
-    {Combiner::Add, Type::U64, kReduction<add<uint64_t>>},
+    {Combiner::Add, Type::U32, kReduction<semantics::add<uint32_t>>},
+    {Combiner::Add, Type::S32, kReduction<semantics::add<uint32_t>>},
+    {Combiner::Add, Type::U64, kReduction<semantics::add<uint64_t>>},
     {Combiner::Add, Type::F32, kReduction<addSingleFlushing, addSingle>},
     {Combiner::Add, Type::F64, kReduction<addDoubleInGlobal, addDoubleInShared>},
     {Combiner::Min, Type::U32, kReduction<minimum<uint32_t>>},

@@ -4,14 +4,15 @@
 #include <chrono>
 
 #include "executive/emulated/lowering/function_lowering.h"
+#include "executive/hardware.h"
 
 namespace ocelot::emulated {
 namespace {
 
+using executive::kMultiprocessors;
 using std::uint32_t;
 using std::uint64_t;
 
-constexpr uint32_t kMultiprocessors = 132;
 constexpr uint32_t kWarpsPerMultiprocessor = 64;
 constexpr double kCyclesPerNanosecond = 1.98;
 
