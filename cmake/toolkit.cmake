@@ -5,10 +5,13 @@ if(NOT OCELOT_NVCC)
   message(FATAL_ERROR "nvcc was not found. Put CUDA 13's nvcc on PATH, or set -DOCELOT_NVCC=FILE.")
 endif()
 
-file(REAL_PATH ${OCELOT_NVCC} real_nvcc)
-cmake_path(GET real_nvcc PARENT_PATH toolkit_bin)
-find_path(OCELOT_CUDA_INCLUDE cuda_runtime_api.h REQUIRED
-  HINTS ${toolkit_bin}/../targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include ${toolkit_bin}/../include)
+# nvcc may be a link or a wrapper script far from its toolkit, so it is asked where its headers are.
+execute_process(COMMAND ${OCELOT_NVCC} --dryrun -E -x cu /dev/null ERROR_VARIABLE steps OUTPUT_QUIET)
+string(REGEX MATCH "#\\$ INCLUDES=\"-I([^\"]+)\"" _ "${steps}")
+find_path(OCELOT_CUDA_INCLUDE cuda_runtime_api.h HINTS "${CMAKE_MATCH_1}")
+if(NOT OCELOT_CUDA_INCLUDE)
+  message(FATAL_ERROR "The headers of ${OCELOT_NVCC} were not found. Set -DOCELOT_CUDA_INCLUDE=FOLDER.")
+endif()
 
 file(STRINGS ${OCELOT_CUDA_INCLUDE}/cuda.h cuda_version REGEX "^#define CUDA_VERSION ")
 if(NOT cuda_version MATCHES " 13[0-9][0-9][0-9]")

@@ -1,6 +1,9 @@
 """Every way in which a program reaches Ocelot, and what it is told when there is none."""
 
+import os
+import re
 import shutil
+import subprocess
 import sys
 import unittest
 from pathlib import Path
@@ -10,8 +13,13 @@ from harness import BUILD, OCELOT, SOURCES, EndToEnd, compile_cuda
 ANSWER = "42 on Ocelot\n"
 LIBRARY = ("-DLIBRARY", "-shared", "-Xcompiler", "-fPIC")
 CALL_ANSWER = "import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).answer())"
-TOOLKIT = Path(shutil.which("nvcc")).resolve().parent.parent
-NVIDIA_RUNTIME = next(path for pattern in ("lib*", "targets/*/lib") for path in TOOLKIT.glob(f"{pattern}/libcudart.so.13"))
+
+
+def nvidia_runtime():
+    """NVIDIA's own shared runtime. nvcc is asked, since it may be a wrapper far from its toolkit."""
+    steps = subprocess.run(["nvcc", "--dryrun", "-E", "-x", "cu", os.devnull], capture_output=True, text=True).stderr
+    candidates = (Path(folder) / "libcudart.so.13" for folder in re.findall(r'"-L([^"]+)"', steps))
+    return next(path for path in candidates if path.exists()).resolve().with_name("libcudart.so.13")
 
 
 class WaysIn(EndToEnd):
@@ -47,12 +55,12 @@ class WaysIn(EndToEnd):
     def test_search_paths_that_lead_to_nvidias_runtime(self):
         for tags in ("--disable-new-dtags", "--enable-new-dtags"):
             with self.subTest(tags):
-                program = compile_cuda("answer.cu", "-cudart", "shared", "-Xlinker", f"{tags},-rpath={NVIDIA_RUNTIME.parent}")
-                self.assert_prints(self.ocelot_run("env", f"LD_LIBRARY_PATH={NVIDIA_RUNTIME.parent}", program), ANSWER)
+                program = compile_cuda("answer.cu", "-cudart", "shared", "-Xlinker", f"{tags},-rpath={nvidia_runtime().parent}")
+                self.assert_prints(self.ocelot_run("env", f"LD_LIBRARY_PATH={nvidia_runtime().parent}", program), ANSWER)
 
     def test_preloaded_nvidia_runtime(self):
         program = compile_cuda("answer.cu", "-cudart", "shared")
-        self.assert_prints(self.ocelot_run(program, LD_PRELOAD=NVIDIA_RUNTIME), ANSWER)
+        self.assert_prints(self.ocelot_run(program, LD_PRELOAD=nvidia_runtime()), ANSWER)
 
     def test_program_started_by_the_loader(self):
         self.assert_prints(self.ocelot_run("/lib64/ld-linux-x86-64.so.2", compile_cuda("answer.cu")), ANSWER)
@@ -117,7 +125,7 @@ class SharedObjects(EndToEnd):
             else:
                 print(library.cuInit(0) or library.cuDeviceGetCount(ctypes.byref(count)), count.value)
         """
-        for name in ("libcuda.so.1", "libcuda.so", "libcudart.so.13", "libcudart.so", NVIDIA_RUNTIME):
+        for name in ("libcuda.so.1", "libcuda.so", "libcudart.so.13", "libcudart.so", nvidia_runtime()):
             with self.subTest(name):
                 self.assert_prints(self.ocelot_run(sys.executable, "-c", script, name), "0 1\n")
         with self.subTest("without LD_LIBRARY_PATH"):
