@@ -9,40 +9,14 @@
 #include <vector>
 
 #include "executive/hooks.h"
+#include "executive/launch.h"
+#include "executive/launch_result.h"
 #include "executive/memory/device_memory.h"
 #include "executive/module.h"
 
 namespace ocelot::executive {
 
-// A launch whose configuration the caller has validated. The caller keeps the module alive.
-struct Launch {
-  Kernel* kernel = nullptr;
-  Dim3 grid, block;
-  std::optional<Dim3> cluster;
-  std::uint32_t dynamicSharedBytes = 0;
-  bool cooperative = false;
-  std::vector<std::byte> parameters;  // Laid out as Kernel::parameters says.
-};
-
-// Every outcome but Success is a sticky error on a GPU.
-enum class LaunchStatus : std::uint8_t {
-  Success,
-  IllegalAddress,
-  MisalignedAddress,
-  InvalidAddressSpace,
-  InvalidProgramCounter,
-  IllegalInstruction,
-  StackOverflow,
-  Assert,
-  Failure,  // trap, brkpt, or a deadlock.
-};
-
-struct LaunchResult {
-  LaunchStatus status = LaunchStatus::Success;
-  // One line that says what went wrong and where. Empty if the user has been told in another way:
-  // by a generator that got the fault, or by the text of a failed assert.
-  std::string message;
-};
+class DeviceHeap;
 
 // Needs of a kernel that show only once it is decoded, with all that it calls.
 struct KernelResources {
@@ -88,6 +62,8 @@ class Device {
   // synchronises. A failed assert goes to stderr by itself.
   virtual std::string takeOutput() = 0;
 
+  // The heap behind malloc and free in kernels.
+  virtual DeviceHeap& heap() = 0;
   virtual DeviceLimits limits() const = 0;
   virtual void setLimits(const DeviceLimits& limits) = 0;
   // Frees what kernels allocated, and restores the limits. No launch may be running.

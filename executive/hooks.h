@@ -1,10 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <vector>
 
-#include "ocelot/trace/generator.h"
+namespace ocelot {
+class Generator;
+enum class Events : std::uint32_t;
+}  // namespace ocelot
 
 namespace ocelot::executive {
 
@@ -12,38 +16,34 @@ namespace ocelot::executive {
 class Hooks {
  public:
   // Only while nothing else uses the hooks.
-  void add(std::shared_ptr<Generator> generator) {
-    const Events events = generator->subscriptions();
-    const bool threadSafe = generator->threadSafe();
-    subscribed_ = subscribed_ | events;
-    serial_ = serial_ || !threadSafe;
-    subscribers_.push_back({std::move(generator), events, threadSafe});
-  }
+  void add(std::shared_ptr<Generator> generator);
 
-  Events subscribed() const { return subscribed_; }
-  bool wants(Events events) const { return overlap(subscribed_, events); }
+  Events subscribed() const { return Events{subscribed_}; }
+  bool wants(Events events) const { return (subscribed_ & bitsOf(events)) != 0; }
   // Whether some generator needs launches to run on one worker.
   bool serial() const { return serial_; }
 
   template <class Event>
   void emit(Events kind, void (Generator::*callback)(const Event&), const Event& event) const {
     for (const Subscriber& subscriber : subscribers_) {
-      if (!overlap(subscriber.events, kind)) continue;
+      if ((subscriber.events & bitsOf(kind)) == 0) continue;
       std::unique_lock lock(serialMutex_, std::defer_lock);
       if (!subscriber.threadSafe) lock.lock();
-      (*subscriber.generator.*callback)(event);
+      (subscriber.generator.get()->*callback)(event);
     }
   }
 
  private:
   struct Subscriber {
     std::shared_ptr<Generator> generator;
-    Events events;
+    std::uint32_t events;
     bool threadSafe;
   };
 
+  static std::uint32_t bitsOf(Events events) { return static_cast<std::uint32_t>(events); }
+
   std::vector<Subscriber> subscribers_;
-  Events subscribed_ = Events::None;
+  std::uint32_t subscribed_ = 0;
   bool serial_ = false;
   mutable std::recursive_mutex serialMutex_;
 };

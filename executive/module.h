@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "executive/memory/device_memory.h"
+#include "executive/prepared_kernel.h"
 #include "ptx/fatbin.h"
 #include "ptx/program.h"
 
@@ -16,12 +17,6 @@ namespace ocelot::executive {
 class Module;
 
 inline constexpr std::uint64_t kMostParameterBytes = 32764;
-
-// What a device keeps of a kernel between launches.
-class PreparedKernel {
- public:
-  virtual ~PreparedKernel() = default;
-};
 
 // A kernel's declaration. It lives as long as its module.
 struct Kernel {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ocelot/trace/finding.h"
+#include "ocelot/trace/source_location.h"
 #include "ptx/function.h"
 #include "ptx/outline.h"
 #include "support/diagnostics.h"
@@ -23,7 +23,7 @@ struct Header {
   unsigned major = 0, minor = 0;
   unsigned architecture = 0;         // 90 for sm_90 and sm_90a.
   std::vector<std::string> targets;  // As written: "sm_90a", "debug".
-  unsigned addressSize = 32;
+  unsigned addressSize = 64;         // What ptxas and the driver assume on a 64-bit host.
 
   bool operator==(const Header&) const = default;
 };

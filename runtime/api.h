@@ -12,7 +12,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "ocelot/trace/events.h"
+#include "ocelot/trace/basics.h"
 
 namespace ocelot::runtime {
 

@@ -7,6 +7,8 @@
 #include <set>
 #include <string>
 
+#include "ocelot/trace/generator.h"
+#include "ocelot/trace/host_events.h"
 #include "runtime/machine.h"
 #include "runtime/symbols.h"
 #include "support/diagnostics.h"

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "ocelot/trace/generator.h"
 #include "runtime/call.h"
 #include "runtime/device_runtime/entry_points.h"
 #include "runtime/graphs/condition.h"

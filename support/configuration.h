@@ -16,7 +16,8 @@ struct Configuration {
   unsigned workers = 0;                          // 0 means one for each available core.
   std::uint64_t seed = 0;
   bool asynchronousLaunch = true;
-  bool checkMemory = true;
+  bool checkMemory = true, checkInit = false, checkRace = false, checkSync = false;
+  bool checkStream = false, checkLeak = false, checkApi = false;
   std::string reportFile;  // Absolute; empty if no report is wanted.
   int errorExitCode = 1;
 

@@ -93,31 +93,27 @@ void setReportFile(Request& request, std::string_view value) {
 }
 
 void setChecks(Request& request, std::string_view value) {
+  constexpr std::pair<std::string_view, bool Configuration::*> kMembers[] = {
+      {"memory", &Configuration::checkMemory}, {"init", &Configuration::checkInit},
+      {"race", &Configuration::checkRace},     {"sync", &Configuration::checkSync},
+      {"stream", &Configuration::checkStream}, {"leak", &Configuration::checkLeak},
+      {"api", &Configuration::checkApi}};
   const std::vector<std::string> names = parseNames(value, kChecks);
-  request.configuration.checkMemory = false;
-  request.missingChecks.clear();
-  for (const std::string& name : names) {
-    if (name == "memory" || name == "all") {
-      request.configuration.checkMemory = true;
-    } else if (name != "none") {
-      request.missingChecks.insert(name);
-    } else if (names.size() > 1) {
-      expected("either none or a list of checks", value);
-    }
-  }
-}
-
-void askForMissingCheck(Request& request, const std::string& check, std::string_view value) {
-  if (parseBoolean(value)) {
-    request.missingChecks.insert(check);
-  } else {
-    request.missingChecks.erase(check);
+  const auto named = [&](std::string_view name) { return std::ranges::count(names, name) != 0; };
+  if (named("none") && names.size() > 1) expected("either none or a list of checks", value);
+  for (const auto& [name, member] : kMembers) {
+    request.configuration.*member = named(name) || named("all");
   }
 }
 
 template <auto Member>
 std::string show(const Configuration& configuration) {
   return fmt::format("{}", configuration.*Member);
+}
+
+template <bool Configuration::* Member>
+constexpr Option switchFor(std::string_view key) {
+  return {.key = key, .set = setBoolean<Member>, .get = show<Member>};
 }
 
 constexpr Option kOptions[] = {
@@ -129,7 +125,9 @@ constexpr Option kOptions[] = {
     {.key = "trace.memoryChecker.enabled",
      .set = setBoolean<&Configuration::checkMemory>,
      .get = show<&Configuration::checkMemory>,
-     .flag = {"--check", "LIST", "Checks to run: memory (default), all or none"},
+     .flag = {"--check", "LIST",
+              "Checks to run: none, all, or some of memory (default), init, race, sync, stream, "
+              "leak, api"},
      .setFromFlag = setChecks},
     {.key = "report.file",
      .set = setReportFile,
@@ -148,13 +146,13 @@ constexpr Option kOptions[] = {
      .set = setNumber<&Configuration::seed, std::numeric_limits<std::uint64_t>::max()>,
      .get = show<&Configuration::seed>,
      .flag = {"--seed", "N", "Vary the schedule, repeatably (default 0: the natural order)"}},
-    {.key = "executive.asynchronousKernelLaunch",
-     .set = setBoolean<&Configuration::asynchronousLaunch>,
-     .get = show<&Configuration::asynchronousLaunch>},
-    {.key = "trace.memoryChecker.checkInitialization",
-     .set = [](Request& r, std::string_view value) { askForMissingCheck(r, "init", value); }},
-    {.key = "trace.raceDetector.enabled",
-     .set = [](Request& r, std::string_view value) { askForMissingCheck(r, "race", value); }},
+    switchFor<&Configuration::asynchronousLaunch>("executive.asynchronousKernelLaunch"),
+    switchFor<&Configuration::checkInit>("trace.memoryChecker.checkInitialization"),
+    switchFor<&Configuration::checkRace>("trace.raceDetector.enabled"),
+    switchFor<&Configuration::checkSync>("trace.syncChecker.enabled"),
+    switchFor<&Configuration::checkStream>("trace.streamChecker.enabled"),
+    switchFor<&Configuration::checkLeak>("trace.leakChecker.enabled"),
+    switchFor<&Configuration::checkApi>("trace.apiChecker.enabled"),
     // Labels for the reader of the file.
     {.key = "ocelot", .set = [](Request&, std::string_view) {}},
     {.key = "version", .set = [](Request&, std::string_view) {}},
@@ -210,14 +208,6 @@ std::span<const std::string> inertKeys() {
 
 Configuration grant(Request request, std::vector<std::string>& warnings) {
   Configuration& configuration = request.configuration;
-  if (!request.missingChecks.empty()) {
-    const std::vector<std::string> names(request.missingChecks.begin(),
-                                         request.missingChecks.end());
-    warnings.push_back(fmt::format("checks not available in this version, and not run: {}; {}",
-                                   joined(names),
-                                   configuration.checkMemory ? "only the memory check runs"
-                                                             : "nothing is checked in this run"));
-  }
   std::vector<std::string> missing = std::exchange(configuration.devices, {"emulated"});
   std::erase(missing, "emulated");
   if (!missing.empty()) {

@@ -1,7 +1,6 @@
 // Every key of configure.ocelot and every flag of the launcher, each declared once.
 #pragma once
 
-#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,7 +13,6 @@ namespace ocelot {
 // What the user asked for, which may be more than exists.
 struct Request {
   Configuration configuration;
-  std::set<std::string> missingChecks;
 };
 
 struct Option {
@@ -34,7 +32,7 @@ std::span<const Option> options();
 // Keys of the original Ocelot that are accepted and do nothing.
 std::span<const std::string> inertKeys();
 
-// Leaves out the checks and devices that do not exist, and adds a warning for each of the two.
+// Leaves out the devices that do not exist, and adds a warning for them.
 Configuration grant(Request request, std::vector<std::string>& warnings);
 
 }  // namespace ocelot

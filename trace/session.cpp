@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "ocelot/trace/generator.h"
 #include "support/process_findings.h"
 #include "trace/locations/host_frames.h"
 #include "trace/memory_checker/memory_checker.h"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executive/hooks.h"
+#include "ocelot/trace/allocations.h"
 #include "support/configuration.h"
 
 namespace ocelot::trace {

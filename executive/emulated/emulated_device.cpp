@@ -4,8 +4,10 @@
 #include "executive/emulated/decode/kernel_decoder.h"
 #include "executive/emulated/grid_job.h"
 #include "executive/emulated/services/printing.h"
-#include "executive/externals.h"
 #include "executive/memory/device_heap.h"
+#include "executive/module.h"
+#include "ocelot/trace/generator.h"
+#include "ocelot/trace/launch_info.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -47,12 +49,13 @@ class EmulatedDevice final : public executive::Device {
   executive::LaunchResult run(const Launch& launch) override {
     const auto& code = static_cast<const DecodedKernel&>(*launch.kernel->prepared);
     const Dim3 cluster = launch.cluster.value_or(launch.kernel->requiredCluster.value_or(Dim3{}));
+    const LaunchInfo info{launches_++,  launch.kernel->name,    launch.grid,
+                          launch.block, code.staticSharedBytes, launch.dynamicSharedBytes};
     LaunchState state{.request = launch,
                       .code = code,
                       .memory = memory_,
                       .hooks = hooks_,
-                      .info = {launches_++, launch.kernel->name, launch.grid, launch.block,
-                               code.staticSharedBytes, launch.dynamicSharedBytes},
+                      .info = info,
                       .clusterShape = cluster,
                       .clusterGrid = {launch.grid.x / cluster.x, launch.grid.y / cluster.y,
                                       launch.grid.z / cluster.z},
@@ -97,7 +100,7 @@ class EmulatedDevice final : public executive::Device {
     externals_[std::move(name)] = {forEachCaller(std::move(function))};
   }
 
-  executive::DeviceHeap& heap() { return heap_; }
+  executive::DeviceHeap& heap() override { return heap_; }
 
  private:
   executive::DeviceMemory& memory_;
@@ -119,8 +122,4 @@ class EmulatedDevice final : public executive::Device {
 std::unique_ptr<ocelot::executive::Device> ocelot::executive::makeEmulatedDevice(
     DeviceMemory& memory, const Hooks& hooks, const DeviceOptions& options) {
   return std::make_unique<emulated::EmulatedDevice>(memory, hooks, options);
-}
-
-ocelot::executive::DeviceHeap& ocelot::executive::heapOf(Device& device) {
-  return dynamic_cast<emulated::EmulatedDevice&>(device).heap();
 }

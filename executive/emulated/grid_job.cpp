@@ -8,6 +8,7 @@
 
 #include "executive/emulated/handlers/control.h"
 #include "executive/hardware.h"
+#include "ocelot/trace/launch_info.h"
 
 namespace ocelot::emulated {
 namespace {

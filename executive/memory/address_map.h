@@ -9,7 +9,7 @@
 
 #include <cstdint>
 
-#include "ocelot/trace/events.h"
+#include "ocelot/trace/basics.h"
 
 namespace ocelot::executive {
 

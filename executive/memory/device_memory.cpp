@@ -6,6 +6,8 @@
 #include <mutex>
 #include <utility>
 
+#include "ocelot/trace/generator.h"
+
 namespace ocelot::executive {
 namespace {
 

@@ -8,6 +8,7 @@
 
 #include "executive/hooks.h"
 #include "executive/memory/page_table.h"
+#include "ocelot/trace/allocations.h"
 
 namespace ocelot::executive {
 

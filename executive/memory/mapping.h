@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "ocelot/trace/events.h"
+#include "ocelot/trace/basics.h"
 
 namespace ocelot::executive {
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "executive/texture/format.h"
-#include "ocelot/trace/events.h"
+#include "ocelot/trace/basics.h"
 
 namespace ocelot::texture {
 

@@ -23,7 +23,6 @@ class IndexParser {
     parseVersion(scanner_, index_.header);
     if (!scanner_.acceptDotted("target")) scanner_.fail(".target");
     parseTarget(scanner_, index_.header);
-    index_.header.addressSize = 64;  // What ptxas and the driver assume on a 64-bit host.
     while (!scanner_.atEnd()) statement();
     std::ranges::stable_sort(index_.files, {}, &SourceFile::number);
     return std::move(index_);

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "ocelot/trace/generator.h"
+#include "ocelot/trace/host_events.h"
 #include "runtime/call.h"
 #include "runtime/code/registry.h"
 #include "runtime/context.h"

@@ -230,12 +230,12 @@ void fill3D(Call& call) {
 void allocate(Call& call) {
   require(call[0] != 0);
   executive::Device& device = *machine().device;
-  const Address address = heapOf(device).allocate(call[1], device.limits().heapBytes);
+  const Address address = device.heap().allocate(call[1], device.limits().heapBytes);
   call.store(address);
   require(address != 0, CUDA_ERROR_OUT_OF_MEMORY);
 }
 
-void release(Call& call) { require(call[0] == 0 || heapOf(*machine().device).free(call[0])); }
+void release(Call& call) { require(call[0] == 0 || machine().device->heap().free(call[0])); }
 
 // Errors.
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "ocelot/trace/generator.h"
+#include "ocelot/trace/host_events.h"
 #include "runtime/call.h"
 #include "runtime/context.h"
 #include "runtime/graphs/capture.h"

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "ocelot/trace/allocations.h"
 #include "runtime/object.h"
 
 namespace ocelot::runtime {

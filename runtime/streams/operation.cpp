@@ -17,7 +17,6 @@ CUresult statusOf(executive::LaunchStatus status) {
     case Success: return CUDA_SUCCESS;
     case IllegalAddress: return CUDA_ERROR_ILLEGAL_ADDRESS;
     case MisalignedAddress: return CUDA_ERROR_MISALIGNED_ADDRESS;
-    case InvalidAddressSpace: return CUDA_ERROR_INVALID_ADDRESS_SPACE;
     case InvalidProgramCounter: return CUDA_ERROR_INVALID_PC;
     case IllegalInstruction: return CUDA_ERROR_ILLEGAL_INSTRUCTION;
     case StackOverflow: return CUDA_ERROR_ILLEGAL_ADDRESS;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ocelot/trace/generator.h"
 #include "runtime/call.h"
 #include "runtime/context.h"
 #include "runtime/graphs/capture.h"

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "ocelot/trace/ordering.h"
 #include "runtime/object.h"
 #include "runtime/streams/work_queue.h"
 

@@ -2,6 +2,10 @@
 #include <cfenv>
 #include <functional>
 
+#include "ocelot/trace/access_events.h"
+#include "ocelot/trace/generator.h"
+#include "ocelot/trace/instruction_events.h"
+#include "ocelot/trace/synchronization_events.h"
 #include "tests/executive/machine.h"
 
 namespace ocelot::test {

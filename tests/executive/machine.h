@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "executive/device.h"
+#include "ocelot/trace/generator.h"
 
 namespace ocelot::test {
 

@@ -5,6 +5,8 @@
 #include <set>
 #include <thread>
 
+#include "ocelot/trace/generator.h"
+#include "ocelot/trace/host_events.h"
 #include "runtime/call.h"
 #include "runtime/context.h"
 #include "runtime/graphs/graph.h"

@@ -1,8 +1,13 @@
 #include "trace/memory_checker/memory_checker.h"
+#include "ocelot/trace.h"
 
 #include <catch2/catch.hpp>
 #include <thread>
 
+#include "ocelot/trace/finding.h"
+#include "ocelot/trace/generator.h"
+#include "ocelot/trace/host_events.h"
+#include "ocelot/trace/warp_events.h"
 #include "support/text.h"
 #include "trace/locations/host_frames.h"
 #include "trace/locations/library_code.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ocelot/trace/finding.h"
+#include "ocelot/trace/source_location.h"
 
 struct Dwfl_Module;
 

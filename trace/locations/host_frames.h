@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "ocelot/trace/events.h"
+#include "ocelot/trace/basics.h"
+#include "ocelot/trace/source_location.h"
 
 namespace ocelot::trace {
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "ocelot/trace/finding.h"
 #include "support/diagnostics.h"
 #include "support/files.h"
 #include "support/text.h"

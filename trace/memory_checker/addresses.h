@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "ocelot/trace/allocations.h"
+#include "ocelot/trace/finding.h"
 #include "ocelot/trace/generator.h"
 
 namespace ocelot::trace {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "ocelot/trace/access_events.h"
+
 namespace ocelot::trace {
 namespace {
 

@@ -10,6 +10,7 @@
 #include <tuple>
 #include <vector>
 
+#include "ocelot/trace/access_events.h"
 #include "trace/memory_checker/kernel_faults.h"
 
 namespace ocelot::trace {

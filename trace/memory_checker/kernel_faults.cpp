@@ -7,6 +7,9 @@
 #include <map>
 #include <set>
 
+#include "ocelot/trace/access_events.h"
+#include "ocelot/trace/finding.h"
+#include "ocelot/trace/generator.h"
 #include "support/diagnostics.h"
 #include "support/text.h"
 #include "trace/locations/library_code.h"

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "ocelot/trace/access_events.h"
+#include "ocelot/trace/finding.h"
 #include "ocelot/trace/generator.h"
 #include "trace/memory_checker/addresses.h"
 

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "ocelot/trace/access_events.h"
+#include "ocelot/trace/finding.h"
+#include "ocelot/trace/generator.h"
+#include "ocelot/trace/host_events.h"
 #include "support/text.h"
 #include "trace/memory_checker/addresses.h"
 #include "trace/memory_checker/fault_tally.h"

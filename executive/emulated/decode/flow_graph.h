@@ -16,6 +16,7 @@ struct BasicBlock {
   BlockIndex next = kNoBlock;  // Where lanes go that no branch takes.
   bool inLoop = false;
   bool lanesMayWait = false;  // For others that take another way here.
+  BlockList frontier;         // The later blocks at which other lanes may wait while this one runs.
 
   const Step* terminator() const {
     return !steps.empty() && steps.back().endsBlock() ? &steps.back() : nullptr;

@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <set>
 
+#include "executive/device.h"
 #include "executive/emulated/decode/emitter.h"
 #include "executive/emulated/lowering/function_lowering.h"
 #include "executive/externals.h"
+#include "executive/module.h"
+#include "ocelot/trace/generator.h"
 #include "ptx/approximations.h"
 #include "ptx/contraction.h"
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "executive/emulated/machine/code.h"
+#include "executive/module.h"
 
 namespace ocelot::emulated {
 

@@ -105,8 +105,9 @@ void findVaryingValues(FlowGraph& graph) {
       changed |= extendFrontiers(graph, block, frontiers);
     }
   }
-  for (const BlockSet& frontier : frontiers) {
-    for (const BlockIndex waiting : frontier) graph.blocks[waiting].lanesMayWait = true;
+  for (BlockIndex block = 0; block < graph.blocks.size(); ++block) {
+    for (const BlockIndex waiting : frontiers[block]) graph.blocks[waiting].lanesMayWait = true;
+    graph.blocks[block].frontier = std::move(frontiers[block]);
   }
 }
 

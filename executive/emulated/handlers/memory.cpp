@@ -5,6 +5,7 @@
 #include "executive/emulated/handlers/address_forms.h"
 #include "executive/emulated/handlers/lanewise.h"
 #include "executive/emulated/machine/lanes.h"
+#include "executive/launch.h"
 
 namespace ocelot::emulated {
 namespace {

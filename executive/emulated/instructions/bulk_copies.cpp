@@ -3,6 +3,7 @@
 
 #include "executive/emulated/instructions/bulk.h"
 #include "executive/emulated/lowering/registry.h"
+#include "executive/launch.h"
 
 namespace ocelot::emulated {
 namespace {

@@ -3,6 +3,7 @@
 #include "executive/emulated/handlers/transfers.h"
 #include "executive/emulated/lowering/function_lowering.h"
 #include "executive/emulated/lowering/registry.h"
+#include "ocelot/trace/generator.h"
 
 namespace ocelot::emulated {
 namespace {

@@ -2,6 +2,7 @@
 #include "executive/emulated/handlers/address_forms.h"
 #include "executive/emulated/instructions/matrix_forms.h"
 #include "executive/emulated/lowering/registry.h"
+#include "ocelot/trace/generator.h"
 
 namespace ocelot::emulated {
 namespace {

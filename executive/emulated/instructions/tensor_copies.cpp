@@ -5,6 +5,7 @@
 
 #include "executive/emulated/instructions/bulk.h"
 #include "executive/emulated/lowering/registry.h"
+#include "executive/memory/device_memory.h"
 #include "executive/semantics/half.h"
 #include "executive/tensor/box.h"
 

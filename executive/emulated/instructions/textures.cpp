@@ -1,6 +1,7 @@
 // tex, tld4, txq, suq and istypep.
 #include "executive/emulated/instructions/texture_operands.h"
 #include "executive/emulated/lowering/registry.h"
+#include "executive/memory/device_memory.h"
 #include "executive/semantics/half.h"
 #include "executive/texture/reader.h"
 

@@ -5,6 +5,7 @@
 
 #include "executive/emulated/handlers/address_forms.h"
 #include "executive/matrix/descriptor.h"
+#include "ocelot/trace/generator.h"
 
 namespace ocelot::emulated {
 namespace {

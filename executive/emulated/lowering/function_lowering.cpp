@@ -6,6 +6,8 @@
 
 #include "executive/emulated/handlers/transfers.h"
 #include "executive/emulated/lowering/registry.h"
+#include "executive/module.h"
+#include "ocelot/trace/generator.h"
 
 namespace ocelot::emulated {
 namespace {

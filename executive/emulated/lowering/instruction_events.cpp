@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "executive/emulated/lowering/function_lowering.h"
+#include "ocelot/trace/generator.h"
+#include "ocelot/trace/instruction_events.h"
 
 namespace ocelot::emulated {
 namespace {

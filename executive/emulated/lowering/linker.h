@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "executive/emulated/machine/code.h"
+#include "executive/hooks.h"
 
 namespace ocelot::emulated {
 

@@ -145,8 +145,10 @@ class Lowerer {
   template <auto Function, class... Sources>
   Step& lanewise(Selector select, Value result, Sources... sources) {
     static_assert(sizeof...(Sources) + 1 == Lanewise<Function>::kWidths.size());
-    return computeStep(select, Lanewise<Function>::kWidths, Lanewise<Function>::kUsesFloats, result,
-                       {sources...});
+    Step& step = computeStep(select, Lanewise<Function>::kWidths, Lanewise<Function>::kUsesFloats,
+                             result, {sources...});
+    step.function = laneFunctionOf<Function>();
+    return step;
   }
 
   template <class Function, class Result, class... Sources, std::size_t... I>

@@ -5,6 +5,8 @@
 
 #include "executive/emulated/lowering/function_lowering.h"
 #include "executive/hardware.h"
+#include "executive/launch.h"
+#include "ocelot/trace/launch_info.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -140,6 +142,7 @@ std::optional<Value> lowerComponent(Lowerer& in, std::string_view name, unsigned
     const Value value = in.temporary(Width::Word);
     Step& step =
         in.append(pureStep([](unsigned, bool) -> Handler { return readBlockIndex; }, value, {}));
+    step.meaning = Meaning::BlockIndex;
     step.immediate = static_cast<std::int32_t>(axis);
     step.dependence = Dependence::Position;
     return value;

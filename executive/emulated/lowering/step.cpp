@@ -59,6 +59,13 @@ Selector selectorForTable(int table) {
   return selector;
 }
 
+template <class T>
+Step sumStep(Value result, Value a, Value b) {
+  Step step = pureStep(Lanewise<semantics::add<T>>::template selectMixed<>, result, {a, b});
+  step.function = laneFunctionOf<semantics::add<T>>();
+  return step;
+}
+
 const Op* readFrameBase(const Op* op, Warp& warp, std::byte* registers) {
   writeScalar(registers + op->slots[0], warp.frame->localBase);
   return runNext(op, warp, registers);
@@ -80,6 +87,7 @@ Step predicateStep(unsigned truthTable, Value result, Values sources) {
   const Selector select = selectorForTable < kA, kA ^ 0xff, (kA & kB), (kA | kB),
                  (kA ^ kB) > (static_cast<int>(truthTable));
   Step step = pureStep(select, result, std::move(sources));
+  step.meaning = Meaning::PredicateLogic;
   step.immediate = static_cast<std::int32_t>(truthTable);
   return step;
 }
@@ -93,10 +101,8 @@ Step moveStep(Width width, Value result, Value source) {
 }
 
 Step addStep(Width width, Value result, Value a, Value b) {
-  if (width == Width::Word) {
-    return pureStep(Lanewise<semantics::add<std::uint32_t>>::selectMixed<>, result, {a, b});
-  }
-  Step step = pureStep(Lanewise<semantics::add<std::uint64_t>>::selectMixed<>, result, {a, b});
+  if (width == Width::Word) return sumStep<std::uint32_t>(result, a, b);
+  Step step = sumStep<std::uint64_t>(result, a, b);
   step.meaning = Meaning::Add64;
   return step;
 }

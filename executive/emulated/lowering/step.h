@@ -48,7 +48,21 @@ enum class Meaning : std::uint8_t {
   ZeroExtend,
   MultiplyWideSigned,
   MultiplyWideUnsigned,
+  // The following use the step's immediate.
+  PredicateLogic,  // The truth table.
+  BlockIndex,      // The axis.
+  Shuffle,         // The mode: up, down, butterfly or index.
+  // Of accesses.
+  SignedLoad,  // Its elements, of 8 or 16 bits, are extended with their signs.
+  AtomicAdd,   // Of integers.
 };
+
+// Identifies the function that gives a step's meaning on one lane.
+using LaneFunction = void (*)();
+template <auto Function>
+LaneFunction laneFunctionOf() {
+  return reinterpret_cast<LaneFunction>(Function);
+}
 
 // What a step's results depend on besides its sources.
 enum class Dependence : std::uint8_t {
@@ -86,6 +100,7 @@ struct Step {
   std::uint32_t label = 0;
   Values results, sources;
   Selector select = nullptr;
+  LaneFunction function = nullptr;
   MemoryOperation memory;
   OpExtra* extra = nullptr;  // Its `targets` are labels until the ops are emitted.
   const Origin* origin = nullptr;

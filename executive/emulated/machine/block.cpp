@@ -5,6 +5,9 @@
 
 #include "executive/emulated/handlers/simd.h"
 #include "executive/emulated/machine/calls.h"
+#include "executive/memory/device_memory.h"
+#include "ocelot/trace/generator.h"
+#include "ocelot/trace/warp_events.h"
 
 namespace ocelot::emulated {
 namespace {

@@ -11,6 +11,7 @@
 
 namespace ocelot::emulated {
 
+class Accelerator;
 struct Cluster;
 
 using WarpMask = std::uint32_t;
@@ -75,6 +76,8 @@ struct Cluster {
   bool countsArrivals = false;  // Whether the warps' clusterArrivals are in use.
   bool polled = false;          // Whether a warp has stopped in a polling loop in this round.
 
+  std::shared_ptr<Accelerator> accelerator;  // Compiled code, once there is some for this launch.
+
   // Sizes everything for a launch, and runs the kernel's prologue.
   void bind(LaunchState& state);
   // Starts the cluster with this linear index in the grid of clusters.
@@ -86,6 +89,8 @@ struct Cluster {
   };
   // Throws LaunchAborted.
   Outcome run(unsigned patience);
+  // The warp has had its share of time, and will go on at `next`.
+  void endSlice(Warp& warp, const Op* next);
 
   template <class T>
   T& state() {
@@ -97,7 +102,6 @@ struct Cluster {
 
  private:
   void runRound(Block& block);
-  void endSlice(Warp& warp, const Op* next);
   void catchUp();
   void finish();
   [[noreturn]] void reportDeadlock();

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "executive/launch.h"
+#include "executive/module.h"
+
 namespace ocelot::emulated {
 namespace {
 

@@ -9,14 +9,18 @@
 #include <string>
 #include <vector>
 
-#include "executive/device.h"
 #include "executive/emulated/machine/access.h"
 #include "executive/emulated/machine/op.h"
+#include "executive/prepared_kernel.h"
+#include "ocelot/trace/instruction_info.h"
+#include "ptx/program.h"
 
 namespace ocelot::emulated {
 
 class Lanes;
+struct Analysis;
 struct DecodedFunction;
+class Speedup;
 
 using Effect = std::function<void(Lanes&)>;
 
@@ -116,6 +120,7 @@ struct DecodedFunction {
   std::deque<OpExtra> extras;
   std::uint32_t registerBytes = 0;
   std::vector<std::uint64_t> constants;
+  std::shared_ptr<const Analysis> analysis;  // Of a kernel, for a compiler.
 };
 
 struct DecodedKernel final : executive::PreparedKernel {
@@ -126,7 +131,8 @@ struct DecodedKernel final : executive::PreparedKernel {
   std::uint32_t dynamicSharedOffset = 0;
   std::uint32_t mostLiveScalars = 0;
   bool usesReservedShared = false;
-  bool polls = false;  // Whether some loop may be waiting for another thread.
+  bool polls = false;                // Whether some loop may be waiting for another thread.
+  std::shared_ptr<Speedup> speedup;  // Null if it is only ever interpreted.
 };
 
 }  // namespace ocelot::emulated

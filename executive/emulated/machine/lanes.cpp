@@ -2,6 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "executive/launch.h"
+#include "executive/memory/device_memory.h"
+#include "ocelot/trace/access_events.h"
+#include "ocelot/trace/generator.h"
+
 namespace ocelot::emulated {
 namespace {
 

@@ -5,6 +5,10 @@
 
 #include "executive/emulated/machine/block.h"
 
+namespace ocelot {
+struct WarpEvent;
+}
+
 namespace ocelot::emulated {
 
 // What an effect sees: some lanes of a warp at one op. Every operand is a whole row or a mask.

@@ -5,8 +5,17 @@
 #include <mutex>
 #include <string>
 
-#include "executive/device.h"
 #include "executive/emulated/machine/code.h"
+#include "executive/hooks.h"
+#include "executive/launch_result.h"
+
+namespace ocelot {
+struct LaunchInfo;
+}
+namespace ocelot::executive {
+class DeviceMemory;
+struct Launch;
+}  // namespace ocelot::executive
 
 namespace ocelot::emulated {
 
@@ -19,7 +28,7 @@ struct LaunchState {
   const DecodedKernel& code;
   executive::DeviceMemory& memory;
   const executive::Hooks& hooks;
-  LaunchInfo info;
+  const LaunchInfo& info;
   Dim3 clusterShape, clusterGrid;
   std::uint64_t stackBytes = 0;
   std::uint64_t seed = 0;

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "ocelot/trace/events.h"
+#include "ocelot/trace/basics.h"
 
 namespace ocelot::emulated {
 

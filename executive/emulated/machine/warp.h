@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "executive/emulated/machine/code.h"
+#include "executive/memory/page_table.h"
 
 namespace ocelot::emulated {
 

@@ -1,6 +1,9 @@
 #pragma once
 
 #include "executive/emulated/machine/lanes.h"
+#include "ocelot/trace/warp_events.h"
+
+#include "executive/device.h"
 
 namespace ocelot::emulated {
 

@@ -4,15 +4,9 @@
 #include <string>
 #include <vector>
 
-namespace ocelot {
+#include "ocelot/trace/source_location.h"
 
-struct SourceLocation {
-  std::string file;
-  int line = 0;
-  int column = 0;
-  std::string function;  // Demangled; empty if unknown.
-  std::string role;      // Why a finding lists it: "access", "inlined at", "allocated", "freed"...
-};
+namespace ocelot {
 
 // A mistake in the program, as data. Rendering is the sink's job.
 struct Finding {
@@ -22,6 +16,7 @@ struct Finding {
   std::vector<std::string> notes;
   std::string key;          // Findings with one kind and key are merged; empty means the message.
   std::uint64_t count = 1;  // How often it happened.
+  std::string kernel;       // Mangled; empty if no kernel is involved.
 };
 
 // Thread-safe.

@@ -1,11 +1,28 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
-#include "ocelot/trace/events.h"
-#include "ocelot/trace/finding.h"
+#include "ocelot/trace/basics.h"
+#include "ocelot/trace/source_location.h"
 
 namespace ocelot {
+
+// ocelot/trace.h brings the definitions of these.
+class FindingSink;
+class MemoryMap;
+struct AccessEvent;
+struct Allocation;
+struct ApiCallEvent;
+struct BarrierEvent;
+struct BlockEvent;
+struct BranchEvent;
+struct CopyEvent;
+struct FaultEvent;
+struct InstructionEvent;
+struct InvalidFreeEvent;
+struct LaunchInfo;
+struct OrderingEvent;
 
 // Classes of event, to be combined with |. An instruction is slowed only by the classes it is in.
 enum class Events : std::uint32_t {

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ocelot/trace/basics.h"
+
+namespace ocelot::executive {
+
+struct Kernel;
+
+// A launch whose configuration the caller has validated. The caller keeps the module alive.
+struct Launch {
+  Kernel* kernel = nullptr;
+  Dim3 grid, block;
+  std::optional<Dim3> cluster;
+  std::uint32_t dynamicSharedBytes = 0;
+  bool cooperative = false;
+  std::vector<std::byte> parameters;  // Laid out as Kernel::parameters says.
+};
+
+}  // namespace ocelot::executive

@@ -1,0 +1,6 @@
+// All that a trace generator needs.
+#pragma once
+
+#include "ocelot/trace/events.h"
+#include "ocelot/trace/finding.h"
+#include "ocelot/trace/generator.h"

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "ocelot/trace/basics.h"
+
+namespace ocelot {
+
+enum class AllocationKind : std::uint8_t {
+  Device,      // cudaMalloc and its relatives
+  Managed,     // cudaMallocManaged, __managed__
+  Pinned,      // cudaHostAlloc
+  Registered,  // cudaHostRegister
+  Variable,    // __device__
+  Constant,    // __constant__
+  Heap,        // malloc in a kernel
+};
+
+struct Allocation {
+  Address address = 0;
+  std::uint64_t size = 0;
+  AllocationKind kind = AllocationKind::Device;
+  std::string name;  // A variable's PTX name.
+  bool freed = false;
+  HostStack allocatedAt, freedAt;  // Empty unless a generator asks for host stacks.
+};
+
+// The allocations of all devices, including recently freed ones. Thread-safe.
+class MemoryMap {
+ public:
+  virtual ~MemoryMap() = default;
+  // The last allocation that starts at or before `address`, and the first that starts after it.
+  virtual std::optional<Allocation> atOrBefore(Address address) const = 0;
+  virtual std::optional<Allocation> after(Address address) const = 0;
+  // Whether the address lies in the range from which allocations are handed out.
+  virtual bool isDeviceAddress(Address address) const = 0;
+};
+
+}  // namespace ocelot

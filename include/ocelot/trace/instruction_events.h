@@ -1,0 +1,25 @@
+// What warps execute.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "ocelot/trace/warp_events.h"
+
+namespace ocelot {
+
+struct RegisterValues {
+  std::string_view name;
+  LaneValues values;
+};
+
+// Before an instruction, the registers that it reads; after it, those that it wrote.
+struct InstructionEvent : WarpEvent {
+  std::span<const RegisterValues> registers;
+};
+
+struct BranchEvent : WarpEvent {
+  LaneMask taken;
+};
+
+}  // namespace ocelot

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "ocelot/trace/basics.h"
+
+namespace ocelot {
+
+struct LaunchInfo {
+  std::uint64_t id = 0;     // Counts launches from 0.
+  std::string_view kernel;  // Mangled.
+  Dim3 grid, block;
+  std::uint32_t staticSharedBytes = 0, dynamicSharedBytes = 0;
+};
+
+}  // namespace ocelot

@@ -1,0 +1,25 @@
+// Where in a launch an event happens.
+#pragma once
+
+#include "ocelot/trace/basics.h"
+#include "ocelot/trace/instruction_info.h"
+#include "ocelot/trace/launch_info.h"
+
+namespace ocelot {
+
+struct BlockEvent {
+  const LaunchInfo& launch;
+  Dim3 block;
+  unsigned worker;  // No two threads use one number at a time.
+};
+
+// Some lanes of one warp at one instruction.
+struct WarpEvent : BlockEvent {
+  unsigned warp;  // Within the block.
+  LaneMask lanes;
+  const InstructionInfo& instruction;
+
+  Dim3 thread(unsigned lane) const { return launch.block.coordinatesOf(warp * kWarpSize + lane); }
+};
+
+}  // namespace ocelot
