@@ -57,6 +57,8 @@ class Device {
   // Runs a prepared kernel to its end. The calling thread is one of the workers, so a small launch
   // wakes no other. Launches from several threads all make progress, even with one worker.
   virtual LaunchResult run(const Launch& launch) = 0;
+  // Whether it tells Launch::watch what is touched. If not, all memory has to be recorded.
+  virtual bool tellsWatch() const { return false; }
 
   // What kernels have printed since the last call: the host writes it to stdout when it
   // synchronises. A failed assert goes to stderr by itself.

@@ -9,6 +9,7 @@
 
 namespace ocelot::executive {
 
+class LaunchWatch;
 struct Kernel;
 
 // A launch whose configuration the caller has validated. The caller keeps the module alive.
@@ -19,6 +20,7 @@ struct Launch {
   std::uint32_t dynamicSharedBytes = 0;
   bool cooperative = false;
   std::vector<std::byte> parameters;  // Laid out as Kernel::parameters says.
+  LaunchWatch* watch = nullptr;       // Set if the launch is being recorded or replayed.
 };
 
 }  // namespace ocelot::executive

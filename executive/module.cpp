@@ -7,6 +7,9 @@
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <utility>
+
+#include "ocelot/trace/launch_recorder.h"
 
 namespace ocelot::executive {
 namespace {
@@ -20,6 +23,16 @@ Address reserveFunctionPointers(std::uint64_t count) {
   static std::atomic<std::uint64_t> reserved = 1;
   const std::uint64_t offset = reserved.fetch_add(count) * kFunctionSpacing;
   return kFunctionWindow + offset % (kWindowSize / 2);
+}
+
+std::uint64_t newRevision() {
+  static std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
+std::string innerName(const ptx::Function& function, std::uint32_t index,
+                      const ptx::Variable& variable) {
+  return fmt::format("{}/{}/{}", function.name, index, variable.name);
 }
 
 ptx::Program link(std::vector<ptx::PtxText> texts) {
@@ -73,7 +86,13 @@ struct Module::State {
 
   std::mutex mutex;
   std::map<Definition, Kernel> kernels;
-  std::map<std::pair<Definition, std::uint32_t>, Module::Variable> innerVariables;
+  std::map<std::pair<Definition, std::uint32_t>, ProgramSymbol> innerVariables;
+  std::atomic<std::uint64_t> revision = newRevision();
+
+  std::map<std::pair<std::uint32_t, std::string>, Module::Variable> places;
+  std::map<Definition, Address> placedPointers;
+  std::map<Address, Definition> placedFunctions;
+  std::map<std::pair<Definition, std::uint32_t>, ptx::Variable> uninitialised;
 
   ~State() {
     for (const auto& [definition, variable] : variables) memory.release(variable.address);
@@ -93,18 +112,70 @@ struct Module::State {
            program.resolve(definition.module, variable.name) == definition;
   }
 
-  Module::Variable allocate(const ptx::Variable& variable) {
+  std::optional<Address> placeOf(std::uint32_t module, const std::string& name,
+                                 std::uint64_t size) const {
+    if (places.empty()) return std::nullopt;
+    const auto place = places.find({module, name});
+    if (place == places.end() || place->second.size != size) return std::nullopt;
+    return place->second.address;
+  }
+
+  // Inner variables too are allocated at once, so that their contents can be restored.
+  void placeFunction(const Definition& definition) {
+    const ptx::Function& function = unit(definition.module).functions()[definition.index];
+    const std::optional<Address> pointer = placeOf(definition.module, function.name, 0);
+    if (pointer && inWindow(*pointer, kFunctionWindow)) {
+      placedPointers[definition] = *pointer;
+      placedFunctions[*pointer] = definition;
+    }
+    const auto inner = places.lower_bound({definition.module, function.name + '/'});
+    if (inner == places.end() || !inner->first.second.starts_with(function.name + '/') ||
+        !function.hasBody) {
+      return;
+    }
+    const ptx::Body body = unit(definition.module).parseBody(definition.index);
+    for (std::uint32_t index = 0; index < body.variables.size(); ++index) {
+      const ptx::Variable& variable = body.variables[index];
+      if (placeOf(definition.module, innerName(function, index, variable), sizeOf(variable))) {
+        allocateInner(definition, index, variable);
+        uninitialised[{definition, index}] = variable;
+      }
+    }
+  }
+
+  static std::uint64_t sizeOf(const ptx::Variable& variable) {
+    return std::max<std::uint64_t>(variable.size, 1);
+  }
+
+  Module::Variable allocate(std::uint32_t module, const std::string& name,
+                            const ptx::Variable& variable) {
     const bool constant = variable.space == ptx::Space::Const;
     const AllocationKind kind = constant           ? AllocationKind::Constant
                                 : variable.managed ? AllocationKind::Managed
                                                    : AllocationKind::Variable;
-    const auto address = memory.allocate({variable.size, kind, variable.name});
+    AllocationRequest request{sizeOf(variable), kind, variable.name};
+    request.address = placeOf(module, name, request.size);
+    if (request.address && !memory.place(request)) {
+      throw Error(
+          fmt::format("variable {} cannot be at {:#x}", demangle(variable.name), *request.address));
+    }
+    const auto address = request.address ? request.address : memory.allocate(request);
     if (!address) {
       throw Error(fmt::format("no memory for the {} bytes of variable {}", variable.size,
                               demangle(variable.name)));
     }
     if (constant) constantBytes += variable.size;
     return {*address, variable.size};
+  }
+
+  Module::Variable allocateInner(const Definition& function, std::uint32_t index,
+                                 const ptx::Variable& variable) {
+    const std::string name =
+        innerName(unit(function.module).functions()[function.index], index, variable);
+    const Module::Variable placed = allocate(function.module, name, variable);
+    innerVariables[{function, index}] = {function.module, name, placed.address, sizeOf(variable)};
+    revision = newRevision();
+    return placed;
   }
 
   std::uint64_t valueOf(std::uint32_t module, const ptx::Relocation& relocation) {
@@ -149,15 +220,36 @@ struct Module::State {
 };
 
 Module::Module(std::vector<ptx::PtxText> texts, DeviceMemory& memory)
+    : Module(std::move(texts), memory, {}) {}
+
+Module::Module(std::vector<ptx::PtxText> texts, DeviceMemory& memory,
+               const std::vector<ProgramSymbol>& places)
     : state_(new State{*this, memory, link(std::move(texts))}) {
+  for (const ProgramSymbol& place : places) {
+    state_->places[{place.unit, place.name}] = {place.address, place.size};
+  }
+  // Functions with no place get pointers that no other module can have had.
+  const std::uint64_t aside = places.empty() ? 0 : kWindowSize / 2;
   const auto& units = state_->program.modules();
   for (std::uint32_t unit = 0; unit < units.size(); ++unit) {
-    state_->firstPointers.push_back(reserveFunctionPointers(units[unit]->functions().size()));
+    state_->firstPointers.push_back(reserveFunctionPointers(units[unit]->functions().size()) +
+                                    aside);
     for (std::uint32_t index = 0; index < units[unit]->variables().size(); ++index) {
       const Definition definition{Definition::Kind::Variable, unit, index};
       if (!state_->needsMemory(definition)) continue;
-      state_->variables[definition] = state_->allocate(state_->variableAt(definition));
+      const ptx::Variable& variable = state_->variableAt(definition);
+      state_->variables[definition] = state_->allocate(unit, variable.name, variable);
     }
+  }
+  for (std::uint32_t unit = 0; !places.empty() && unit < units.size(); ++unit) {
+    for (std::uint32_t index = 0; index < units[unit]->functions().size(); ++index) {
+      state_->placeFunction({Definition::Kind::Function, unit, index});
+    }
+  }
+  // Now that every function has its pointer.
+  for (const auto& [key, variable] : std::exchange(state_->uninitialised, {})) {
+    state_->initialise(key.first.module, variable,
+                       {state_->innerVariables[key].address, variable.size});
   }
   for (const auto& [definition, placed] : state_->variables) {
     state_->initialise(definition.module, state_->variableAt(definition), placed);
@@ -196,6 +288,8 @@ const ptx::Program& Module::program() const { return state_->program; }
 
 std::optional<Address> Module::addressOf(const Definition& definition) const {
   if (definition.kind == Definition::Kind::Function) {
+    const auto placed = state_->placedPointers.find(definition);
+    if (placed != state_->placedPointers.end()) return placed->second;
     return state_->firstPointers[definition.module] + definition.index * kFunctionSpacing;
   }
   const auto placed = state_->variables.find(definition);
@@ -203,6 +297,8 @@ std::optional<Address> Module::addressOf(const Definition& definition) const {
 }
 
 std::optional<Definition> Module::functionAt(Address pointer) const {
+  const auto placed = state_->placedFunctions.find(pointer);
+  if (placed != state_->placedFunctions.end()) return placed->second;
   for (std::uint32_t unit = 0; unit < state_->firstPointers.size(); ++unit) {
     const std::uint64_t offset = pointer - state_->firstPointers[unit];
     const std::uint64_t index = offset / kFunctionSpacing;
@@ -218,10 +314,29 @@ Address Module::addressOfInner(const Definition& function, std::uint32_t index,
   const std::lock_guard lock(state_->mutex);
   const auto key = std::pair(function, index);
   if (!state_->innerVariables.contains(key)) {
-    const Variable placed = state_->innerVariables[key] = state_->allocate(variable);
-    state_->initialise(function.module, variable, placed);
+    state_->initialise(function.module, variable, state_->allocateInner(function, index, variable));
   }
   return state_->innerVariables[key].address;
 }
+
+std::vector<ProgramSymbol> Module::symbols() const {
+  std::vector<ProgramSymbol> symbols;
+  for (const auto& [definition, placed] : state_->variables) {
+    const ptx::Variable& variable = state_->variableAt(definition);
+    symbols.push_back({definition.module, variable.name, placed.address, State::sizeOf(variable)});
+  }
+  for (std::uint32_t unit = 0; unit < state_->firstPointers.size(); ++unit) {
+    const std::vector<ptx::Function>& functions = state_->unit(unit).functions();
+    for (std::uint32_t index = 0; index < functions.size(); ++index) {
+      const Address pointer = addressOf({Definition::Kind::Function, unit, index}).value();
+      symbols.push_back({unit, functions[index].name, pointer});
+    }
+  }
+  const std::lock_guard lock(state_->mutex);
+  for (const auto& [key, symbol] : state_->innerVariables) symbols.push_back(symbol);
+  return symbols;
+}
+
+std::uint64_t Module::revision() const { return state_->revision; }
 
 }  // namespace ocelot::executive

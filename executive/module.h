@@ -12,6 +12,10 @@
 #include "ptx/fatbin.h"
 #include "ptx/program.h"
 
+namespace ocelot {
+struct ProgramSymbol;
+}
+
 namespace ocelot::executive {
 
 class Module;
@@ -52,6 +56,10 @@ class Module {
 
   // Indexes and links the texts, then allocates and initialises their variables. Throws Error.
   Module(std::vector<ptx::PtxText> texts, DeviceMemory& memory);
+  // The same, with symbols where an earlier module had them if their names and sizes agree. Throws
+  // Error if such a place is taken.
+  Module(std::vector<ptx::PtxText> texts, DeviceMemory& memory,
+         const std::vector<ProgramSymbol>& places);
   ~Module();
 
   Kernel* findKernel(std::string_view name);
@@ -67,6 +75,9 @@ class Module {
   Address addressOfInner(const ptx::Definition& function, std::uint32_t index,
                          const ptx::Variable& variable);
   std::optional<ptx::Definition> functionAt(Address pointer) const;
+  std::vector<ProgramSymbol> symbols() const;
+  // Changes when symbols() does. No two modules have the same.
+  std::uint64_t revision() const;
 
  private:
   struct State;

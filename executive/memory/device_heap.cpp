@@ -11,6 +11,19 @@ constexpr std::uint64_t kGranule = 64;
 }  // namespace
 
 Address DeviceHeap::allocate(std::uint64_t size, std::uint64_t capacity) {
+  return allocate(size, capacity, std::nullopt);
+}
+
+Address DeviceHeap::allocateZeroed(std::uint64_t size, std::uint64_t capacity,
+                                   std::optional<Address> wanted) {
+  const Address address = allocate(size, capacity, wanted);
+  const std::uint64_t taken = std::max<std::uint64_t>(size, 1);
+  if (address != 0) std::fill_n(memory_.resolve(address, taken), taken, std::byte{0});
+  return address;
+}
+
+Address DeviceHeap::allocate(std::uint64_t size, std::uint64_t capacity,
+                             std::optional<Address> wanted) {
   const std::lock_guard lock(mutex_);
   if (size > capacity) return 0;
   if (!storage_) {
@@ -23,8 +36,12 @@ Address DeviceHeap::allocate(std::uint64_t size, std::uint64_t capacity) {
       std::ranges::find_if(freeSizes_, [&](const auto& range) { return range.second >= needed; });
   if (room == freeSizes_.end()) return 0;
   const auto [offset, available] = *room;
-  const auto address =
-      memory_.allocate({.size = size, .kind = AllocationKind::Heap, .storage = &storage_[offset]});
+  const AllocationRequest request{.size = std::max<std::uint64_t>(size, 1),
+                                  .kind = AllocationKind::Heap,
+                                  .storage = &storage_[offset]};
+  AllocationRequest placed = request;
+  placed.address = wanted;
+  const auto address = wanted && memory_.place(placed) ? wanted : memory_.allocate(request);
   if (!address) return 0;
   freeSizes_.erase(room);
   if (available > needed) freeSizes_[offset + needed] = available - needed;

@@ -19,6 +19,8 @@ class DeviceHeap {
 
   // 0 if there is no room. The first call after clear() fixes the capacity.
   Address allocate(std::uint64_t size, std::uint64_t capacity);
+  // For a launch that must repeat. The block is at `wanted` if that is free.
+  Address allocateZeroed(std::uint64_t size, std::uint64_t capacity, std::optional<Address> wanted);
   // False unless `address` came from allocate() and is live.
   bool free(Address address);
   void clear();
@@ -27,6 +29,7 @@ class DeviceHeap {
   struct Range {
     std::uint64_t offset, size;
   };
+  Address allocate(std::uint64_t size, std::uint64_t capacity, std::optional<Address> wanted);
   void giveBack(Range range);
 
   DeviceMemory& memory_;

@@ -163,6 +163,43 @@ std::optional<Address> DeviceMemory::allocate(AllocationRequest request) {
   return address;
 }
 
+bool DeviceMemory::place(AllocationRequest request) {
+  const Address address = request.address.value_or(0), end = address + request.size;
+  if (address == 0 || end <= address || request.size > capacity()) return false;
+  const bool registered = request.kind == AllocationKind::Registered;
+  std::unique_lock lock(state_->mutex);
+  const Record* const last = lastAtOrBefore(state_->live, end - 1);
+  if (last != nullptr && last->allocation.address + last->allocation.size > address) return false;
+  if (!registered) {
+    const Zone& zone = state_->zoneOf(request.kind);
+    const Address limit = &zone == &state_->deviceZone ? kHostVisibleZone : zone.end;
+    if (address < zone.begin || end > limit || address % PageTable::kPageSize != 0) return false;
+    lock.unlock();
+    return allocate(std::move(request)).has_value();
+  }
+  if (address < kArenaEnd && end > kArenaBase) return false;
+  Record record{{address, request.size, request.kind}};
+  record.owned = mapStorage(request.size + kHostPageSize);
+  if (!record.owned) return false;
+  record.bytes = &record.owned[address % kHostPageSize];
+  state_->insert(std::move(record), std::move(lock));
+  return true;
+}
+
+void DeviceMemory::allocateAbove(std::span<const Address> addresses) {
+  const std::lock_guard lock(state_->mutex);
+  for (Zone* zone : {&state_->constantZone, &state_->deviceZone, &state_->visibleZone}) {
+    Address top = zone->begin;
+    if (const Record* const last = lastAtOrBefore(state_->live, zone->end - 1)) {
+      top = std::max(top, last->allocation.address + last->allocation.size);
+    }
+    for (const Address address : addresses) {
+      if (address <= zone->end) top = std::max(top, address);
+    }
+    zone->next = std::min(alignUp(top, PageTable::kPageSize) + kWidestGap, zone->end);
+  }
+}
+
 bool DeviceMemory::registerHost(Address address, std::uint64_t size, HostStack stack) {
   if (size == 0 || address + size < address) return false;
   if (address < kArenaEnd && address + size > kArenaBase) return false;
@@ -188,8 +225,8 @@ bool DeviceMemory::release(Address address, HostStack stack) {
     if (address >= kHostVisibleZone) {
       discardPages(record.bytes, alignUp(record.allocation.size, kHostPageSize));
     }
-    if (record.owned) state_->retire(std::move(record.owned));
   }
+  if (record.owned) state_->retire(std::move(record.owned));
   state_->rememberFreed(record.allocation);
   lock.unlock();
   state_->hooks.emit(Events::Allocations, &Generator::freed, record.allocation);

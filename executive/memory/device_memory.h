@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "executive/hooks.h"
@@ -32,6 +33,11 @@ class DeviceMemory final : public MemoryMap {
 
   // Zeroed memory, aligned to at least 512 bytes; nothing if the host cannot back it.
   std::optional<Address> allocate(AllocationRequest request);
+  // Allocates at `request.address`, which nobody has checked. Registered memory gets storage of its
+  // own. False if the range is taken, or is not where memory of that kind can be.
+  bool place(AllocationRequest request);
+  // The next allocations will lie above all live ones, and above these addresses in their zones.
+  void allocateAbove(std::span<const Address> addresses);
   // Lets kernels use a range of host memory. False if it overlaps an allocation.
   bool registerHost(Address address, std::uint64_t size, HostStack stack);
   // Frees or unregisters. False unless a live allocation starts at `address`.

@@ -40,6 +40,10 @@ class PageTable {
 
   void map(const Entry& entry);
   void unmap(Address address);
+  // For one page of the arena, in a table that no other thread reads.
+  void set(Address address, const Entry& entry) {
+    entries_[(address - kArenaBase) >> kPageBits] = entry;
+  }
 
  private:
   void releaseEmptyParts();

@@ -28,21 +28,47 @@ std::optional<std::uint64_t> ObjectTable::takeStamp() {
     return stamp;
   }
   if (exhausted) return std::nullopt;
-  if (slotOf(firstUnused_) == nullptr) {
-    chunks_[firstUnused_ / kChunkSlots] = storage_.emplace_back(std::make_unique<Chunk>()).get();
-  }
   return firstUnused_++;
+}
+
+void ObjectTable::fill(std::uint64_t stamp, const Descriptor& descriptor) {
+  if (slotOf(stamp) == nullptr) {
+    chunks_[stamp % kSlots / kChunkSlots] = storage_.emplace_back(std::make_unique<Chunk>()).get();
+  }
+  Slot& slot = *slotOf(stamp);
+  const auto words = std::bit_cast<Words>(descriptor);
+  for (std::size_t i = 0; i < words.size(); ++i) slot.words[i] = words[i];
+  slot.stamp = stamp;
 }
 
 std::optional<Handle> ObjectTable::add(const Descriptor& descriptor) {
   const std::lock_guard lock(mutex_);
   const std::optional<std::uint64_t> stamp = takeStamp();
   if (!stamp) return std::nullopt;
-  Slot& slot = *slotOf(*stamp);
-  const auto words = std::bit_cast<Words>(descriptor);
-  for (std::size_t i = 0; i < words.size(); ++i) slot.words[i] = words[i];
-  slot.stamp = *stamp;
+  fill(*stamp, descriptor);
   return handleOf(*stamp);
+}
+
+bool ObjectTable::place(Handle handle, const Descriptor& descriptor) {
+  const std::lock_guard lock(mutex_);
+  const Slot* const slot = slotOf(handle);
+  if (handle == 0 || handle != handleOf(handle) || (slot != nullptr && slot->stamp != 0)) {
+    return false;
+  }
+  fill(handle, descriptor);
+  return true;
+}
+
+std::vector<std::pair<Handle, Descriptor>> ObjectTable::all() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::pair<Handle, Descriptor>> objects;
+  for (const std::unique_ptr<Chunk>& chunk : storage_) {
+    for (const Slot& slot : *chunk) {
+      const Handle handle = handleOf(slot.stamp);
+      if (const auto object = find(handle)) objects.emplace_back(handle, *object);
+    }
+  }
+  return objects;
 }
 
 void ObjectTable::remove(Handle handle) {

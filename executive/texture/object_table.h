@@ -22,7 +22,10 @@ class ObjectTable {
  public:
   // Nothing if the table is full.
   std::optional<Handle> add(const Descriptor& descriptor);
+  // For a table that add() is never used on. False if the handle is impossible, or its slot taken.
+  bool place(Handle handle, const Descriptor& descriptor);
   void remove(Handle handle);
+  std::vector<std::pair<Handle, Descriptor>> all();
   std::optional<Descriptor> find(Handle handle) const;
 
  private:
@@ -38,6 +41,7 @@ class ObjectTable {
 
   Slot* slotOf(Handle handle) const;
   std::optional<std::uint64_t> takeStamp();
+  void fill(std::uint64_t stamp, const Descriptor& descriptor);
 
   std::array<std::atomic<Chunk*>, kSlots / kChunkSlots> chunks_{};
   std::mutex mutex_;
