@@ -20,6 +20,7 @@ struct Launch {
   std::uint32_t dynamicSharedBytes = 0;
   bool cooperative = false;
   std::vector<std::byte> parameters;  // Laid out as Kernel::parameters says.
+  std::uint64_t work = 0;             // For LaunchInfo.
   LaunchWatch* watch = nullptr;       // Set if the launch is being recorded or replayed.
 };
 

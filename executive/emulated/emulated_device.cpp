@@ -62,6 +62,7 @@ class EmulatedDevice final : public executive::Device {
                       .stackBytes = limits().stackBytes,
                       .seed = seed_,
                       .checked = hooks_.wants(Events::Faults)};
+    state.info.work = launch.work;
     if (launch.cooperative) {
       state.gridWorkspace =
           memory_.allocate({kGridWorkspaceBytes, AllocationKind::Variable, "grid barrier"})

@@ -61,6 +61,7 @@ struct DeviceMemory::State {
   const Hooks& hooks;
   Mapping hidden = mapFixed(kArenaBase, kHostVisibleZone - kArenaBase, false);
   Mapping visible = mapFixed(kHostVisibleZone, kArenaEnd - kHostVisibleZone, true);
+  Mapping visibleTwin;
   const std::uint64_t capacity = std::min(hostMemoryBytes(), kH100MemoryBytes);
 
   std::mutex mutex;
@@ -71,6 +72,13 @@ struct DeviceMemory::State {
   std::deque<Address> freedOrder;
   std::uint64_t used = 0;
   std::shared_ptr<Epoch> epoch = std::make_shared<Epoch>();
+
+  // Where devices reach the zone that the host sees.
+  std::byte* visibleBytes() {
+    if (!hooks.wants(Events::HostProtection)) return visible.get();
+    if (!visibleTwin) visibleTwin = mapTwice(visible);
+    return visibleTwin.get();
+  }
 
   Zone& zoneOf(AllocationKind kind) {
     if (kind == AllocationKind::Constant) return constantZone;
@@ -147,10 +155,11 @@ std::optional<Address> DeviceMemory::allocate(AllocationRequest request) {
   Record record{
       {*address, size, request.kind, std::move(request.name), false, std::move(request.stack)},
       request.storage};
+  record.allocation.origin = request.origin;
   const bool exact = request.storage != nullptr || state_->hooks.wants(Events::Faults);
   const std::uint64_t reach = exact ? size : alignUp(size, kGranule);
   if (&zone == &state_->visibleZone) {
-    record.bytes = reinterpret_cast<std::byte*>(*address);
+    record.bytes = state_->visibleBytes() + (*address - kHostVisibleZone);
   } else if (record.bytes == nullptr) {
     record.owned = mapStorage(reach);
     if (!record.owned) return std::nullopt;
@@ -223,7 +232,8 @@ bool DeviceMemory::release(Address address, HostStack stack) {
     pages_.unmap(address);
     state_->used -= record.allocation.size;
     if (address >= kHostVisibleZone) {
-      discardPages(record.bytes, alignUp(record.allocation.size, kHostPageSize));
+      discardPages(record.bytes, alignUp(record.allocation.size, kHostPageSize),
+                   state_->visibleTwin != nullptr);
     }
   }
   if (record.owned) state_->retire(std::move(record.owned));

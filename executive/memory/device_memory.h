@@ -21,6 +21,7 @@ struct AllocationRequest {
   std::byte* storage = nullptr;    // If set, the caller's bytes back the allocation, as they are.
   std::optional<Address> address;  // In the mapped zone, where the caller has chosen a free range.
   bool readOnly = false;
+  AllocationOrigin origin{};
 };
 
 // The one address space that all devices of a process share. Only one may exist at a time.

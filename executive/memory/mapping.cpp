@@ -66,7 +66,22 @@ Mapping mapFixed(Address address, std::size_t size, bool accessible) {
   return mapping;
 }
 
-void discardPages(void* begin, std::size_t size) { madvise(begin, size, MADV_DONTNEED); }
+Mapping mapTwice(const Mapping& first) {
+  const std::size_t size = first.get_deleter().mappedBytes;
+  void* const shared = mmap(first.get(), size, kReadWrite,
+                            MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+  if (shared != MAP_FAILED) madvise(shared, size, MADV_DONTDUMP);
+  void* const twin = shared != MAP_FAILED ? mremap(shared, 0, size, MREMAP_MAYMOVE) : MAP_FAILED;
+  if (twin == MAP_FAILED) {
+    throw Error(
+        fmt::format("cannot map pinned and managed memory twice: {}", std::strerror(errno)));
+  }
+  return {static_cast<std::byte*>(twin), Unmap{size}};
+}
+
+void discardPages(void* begin, std::size_t size, bool shared) {
+  madvise(begin, size, shared ? MADV_REMOVE : MADV_DONTNEED);
+}
 
 std::uint64_t hostMemoryBytes() {
   auto bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * kHostPageSize;

@@ -27,8 +27,10 @@ Mapping mapStorage(std::size_t size);
 Mapping mapSparse(std::size_t size);
 // Throws Error if something else is there.
 Mapping mapFixed(Address address, std::size_t size, bool accessible);
+// Puts zeroed shared memory in the mapping's place, and maps that a second time. Throws Error.
+Mapping mapTwice(const Mapping& first);
 // Gives whole pages back to the system; they read as zero afterwards.
-void discardPages(void* begin, std::size_t size);
+void discardPages(void* begin, std::size_t size, bool shared = false);
 
 // The memory of the machine, or of the container if that has less.
 std::uint64_t hostMemoryBytes();

@@ -18,6 +18,15 @@ enum class AllocationKind : std::uint8_t {
   Heap,        // malloc in a kernel
 };
 
+// What sets some allocations of a kind apart from the others.
+enum class AllocationOrigin : std::uint8_t {
+  Plain,
+  Array,    // The storage of a CUDA array.
+  Pool,     // cudaMallocAsync. It is there before, and perhaps after, the program may use it.
+  Graph,    // A graph's node: it is there for as long as the graph is. See WorkKind::Allocate.
+  Mapping,  // cuMemMap. The same bytes may be at other addresses too.
+};
+
 struct Allocation {
   Address address = 0;
   std::uint64_t size = 0;
@@ -25,6 +34,7 @@ struct Allocation {
   std::string name;  // A variable's PTX name.
   bool freed = false;
   HostStack allocatedAt, freedAt;  // Empty unless a generator asks for host stacks.
+  AllocationOrigin origin = AllocationOrigin::Plain;
 };
 
 // The allocations of all devices, including recently freed ones. Thread-safe.

@@ -17,12 +17,15 @@ struct ApiCallEvent;
 struct BarrierEvent;
 struct BlockEvent;
 struct BranchEvent;
+struct ContextEndEvent;
 struct CopyEvent;
 struct FaultEvent;
 struct InstructionEvent;
 struct InvalidFreeEvent;
 struct LaunchInfo;
 struct OrderingEvent;
+struct Party;
+struct WorkEvent;
 
 // Classes of event, to be combined with |. An instruction is slowed only by the classes it is in.
 enum class Events : std::uint32_t {
@@ -39,6 +42,11 @@ enum class Events : std::uint32_t {
   Copies = 1U << 8,
   ApiCalls = 1U << 9,
   Ordering = 1U << 10,
+  Work = 1U << 16,
+  Contexts = 1U << 17,
+  // No callbacks. Devices then reach pinned and managed memory through a second mapping, so the
+  // subscriber may protect the pages that the host sees.
+  HostProtection = 1U << 18,
 };
 
 constexpr Events operator|(Events a, Events b) {
@@ -83,8 +91,18 @@ class Generator {
   virtual void freed(const Allocation&) {}
   virtual void invalidFree(const InvalidFreeEvent&) {}  // Events::Allocations
   virtual void copy(const CopyEvent&) {}
+  virtual void apiCallBegins(const ApiCallEvent&) {}
   virtual void apiCall(const ApiCallEvent&) {}
+  virtual void lastErrorRead(const ApiCallEvent&) {}  // Events::ApiCalls
   virtual void ordering(const OrderingEvent&) {}
+  // The calling thread is about to wait for all work so far of the party. Events::Ordering
+  virtual void waitBegins(const Party&) {}
+  virtual void partyEnds(const Party&) {}  // No later event names it. Events::Ordering
+  // On the thread of the API call; the other two are on the thread that does the work.
+  virtual void workSubmitted(const WorkEvent&) {}
+  virtual void workBegins(const WorkEvent&) {}
+  virtual void workEnds(const WorkEvent&) {}
+  virtual void contextEnds(const ContextEndEvent&) {}
 };
 
 }  // namespace ocelot

@@ -12,6 +12,7 @@ struct LaunchInfo {
   std::string_view kernel;  // Mangled.
   Dim3 grid, block;
   std::uint32_t staticSharedBytes = 0, dynamicSharedBytes = 0;
+  std::uint64_t work = 0;  // The WorkEvent::id that this launch is, or is part of; 0 if none.
 };
 
 }  // namespace ocelot
