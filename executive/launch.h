@@ -22,6 +22,7 @@ struct Launch {
   std::vector<std::byte> parameters;  // Laid out as Kernel::parameters says.
   std::uint64_t work = 0;             // For LaunchInfo.
   LaunchWatch* watch = nullptr;       // Set if the launch is being recorded or replayed.
+  int priority = 0;                   // As in CUDA, a lower number is more urgent.
 };
 
 }  // namespace ocelot::executive

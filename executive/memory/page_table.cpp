@@ -11,6 +11,14 @@ constexpr std::size_t kMostEmptiedParts = 256;
 
 std::uint64_t pageOf(Address address) { return (address - kArenaBase) >> PageTable::kPageBits; }
 
+template <class Visit>
+void forEachHostPage(Address address, std::uint64_t size, const Visit& visit) {
+  const std::uint64_t first = pageOf(address);
+  const std::uint64_t more =
+      std::min<std::uint64_t>(pageOf(address + size - 1) - first, UINT16_MAX);
+  for (std::uint64_t i = 0; i <= more; ++i) visit(static_cast<std::uint16_t>(first + i));
+}
+
 }  // namespace
 
 PageTable::PageTable()
@@ -30,6 +38,7 @@ void PageTable::map(const Entry& entry) {
 }
 
 void PageTable::unmap(Address address) {
+  if (at(address).size == 0) return;
   const std::uint64_t first = pageOf(address), last = pageOf(address + at(address).size - 1);
   for (std::uint64_t page = first; page <= last; ++page) {
     entries_[page].size = entries_[page].writableSize = 0;
@@ -38,6 +47,19 @@ void PageTable::unmap(Address address) {
     emptiedParts_.insert(part);
   }
   if (emptiedParts_.size() > kMostEmptiedParts) releaseEmptyParts();
+}
+
+void PageTable::mapHost(Address address, std::uint64_t size) {
+  forEachHostPage(address, size, [&](std::uint16_t page) {
+    if (entries_[page].size >= size) return;
+    entries_[page] = {address, size, reinterpret_cast<std::byte*>(address), size};
+  });
+}
+
+void PageTable::unmapHost(Address address, std::uint64_t size) {
+  forEachHostPage(address, size, [&](std::uint16_t page) {
+    if (entries_[page].begin == address) entries_[page].size = entries_[page].writableSize = 0;
+  });
 }
 
 // Addresses are reused late, so without this the whole table would end up resident.

@@ -32,14 +32,18 @@ class PageTable {
 
   PageTable();
 
-  // Page 0 is never allocated, so it answers for all addresses outside the arena.
+  // The pages of the shared window are never allocated, so they answer for all addresses outside
+  // the arena. Registered host memory has its entries there, as far as they do not collide.
   const Entry& at(Address address) const {
     const std::uint64_t page = (address - kArenaBase) >> kPageBits;
-    return entries_[page < kPageCount ? page : 0];
+    return entries_[page < kPageCount ? page : static_cast<std::uint16_t>(page)];
   }
 
   void map(const Entry& entry);
   void unmap(Address address);
+  // No kernel may be running: it could be reading a shared entry for another range.
+  void mapHost(Address address, std::uint64_t size);
+  void unmapHost(Address address, std::uint64_t size);
   // For one page of the arena, in a table that no other thread reads.
   void set(Address address, const Entry& entry) {
     entries_[(address - kArenaBase) >> kPageBits] = entry;

@@ -25,6 +25,7 @@ enum class AllocationOrigin : std::uint8_t {
   Pool,     // cudaMallocAsync. It is there before, and perhaps after, the program may use it.
   Graph,    // A graph's node: it is there for as long as the graph is. See WorkKind::Allocate.
   Mapping,  // cuMemMap. The same bytes may be at other addresses too.
+  Shared,   // Another process can reach it, or is its owner. Memory can become so while it is live.
 };
 
 struct Allocation {
@@ -34,6 +35,7 @@ struct Allocation {
   std::string name;  // A variable's PTX name.
   bool freed = false;
   HostStack allocatedAt, freedAt;  // Empty unless a generator asks for host stacks.
+  unsigned device = 0;             // The one that holds it, or that was current for host memory.
   AllocationOrigin origin = AllocationOrigin::Plain;
 };
 
