@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <string_view>
 #include <vector>
 
 namespace ocelot {
@@ -17,6 +18,8 @@ class Hooks {
  public:
   // Only while nothing else uses the hooks.
   void add(std::shared_ptr<Generator> generator);
+  // The same generators, each with what it wants to hear from the kernel with this mangled name.
+  std::shared_ptr<const Hooks> forKernel(std::string_view name) const;
 
   Events subscribed() const { return Events{subscribed_}; }
   bool wants(Events events) const { return (subscribed_ & bitsOf(events)) != 0; }
@@ -27,7 +30,7 @@ class Hooks {
   void emit(Events kind, void (Generator::*callback)(const Event&), const Event& event) const {
     for (const Subscriber& subscriber : subscribers_) {
       if ((subscriber.events & bitsOf(kind)) == 0) continue;
-      std::unique_lock lock(serialMutex_, std::defer_lock);
+      std::unique_lock lock(*serialMutex_, std::defer_lock);
       if (!subscriber.threadSafe) lock.lock();
       (subscriber.generator.get()->*callback)(event);
     }
@@ -45,7 +48,7 @@ class Hooks {
   std::vector<Subscriber> subscribers_;
   std::uint32_t subscribed_ = 0;
   bool serial_ = false;
-  mutable std::recursive_mutex serialMutex_;
+  std::shared_ptr<std::recursive_mutex> serialMutex_ = std::make_shared<std::recursive_mutex>();
 };
 
 }  // namespace ocelot::executive

@@ -41,7 +41,8 @@ class EmulatedDevice final : public executive::Device {
 
   executive::KernelResources prepare(executive::Kernel& kernel) override {
     const std::lock_guard lock(decoding_);
-    if (!kernel.prepared) kernel.prepared = decodeKernel(kernel, externals_, hooks_.subscribed());
+    if (!kernel.prepared)
+      kernel.prepared = decodeKernel(kernel, externals_, hooks_.forKernel(kernel.name));
     const auto& code = static_cast<const DecodedKernel&>(*kernel.prepared);
     return {code.staticSharedBytes, code.functions.front().local.variableBytes};
   }
@@ -49,20 +50,24 @@ class EmulatedDevice final : public executive::Device {
   executive::LaunchResult run(const Launch& launch) override {
     const auto& code = static_cast<const DecodedKernel&>(*launch.kernel->prepared);
     const Dim3 cluster = launch.cluster.value_or(launch.kernel->requiredCluster.value_or(Dim3{}));
-    const LaunchInfo info{launches_++,  launch.kernel->name,    launch.grid,
-                          launch.block, code.staticSharedBytes, launch.dynamicSharedBytes};
+    LaunchInfo info{launches_++,  launch.kernel->name,    launch.grid,
+                    launch.block, code.staticSharedBytes, launch.dynamicSharedBytes};
+    info.work = launch.work;
+    info.cluster = cluster;
+    info.sharedVariables = code.sharedVariables;
+    info.dynamicSharedOffset = code.dynamicSharedOffset;
+    const executive::Hooks& hooks = *code.hooks;
     LaunchState state{.request = launch,
                       .code = code,
                       .memory = memory_,
-                      .hooks = hooks_,
+                      .hooks = hooks,
                       .info = info,
                       .clusterShape = cluster,
                       .clusterGrid = {launch.grid.x / cluster.x, launch.grid.y / cluster.y,
                                       launch.grid.z / cluster.z},
                       .stackBytes = limits().stackBytes,
                       .seed = seed_,
-                      .checked = hooks_.wants(Events::Faults)};
-    state.info.work = launch.work;
+                      .checked = hooks.wants(Events::Faults)};
     if (launch.cooperative) {
       state.gridWorkspace =
           memory_.allocate({kGridWorkspaceBytes, AllocationKind::Variable, "grid barrier"})
@@ -70,10 +75,10 @@ class EmulatedDevice final : public executive::Device {
     }
 
     const executive::DeviceMemory::Pin pin(memory_);
-    hooks_.emit(Events::Launches, &Generator::launchBegins, state.info);
+    hooks.emit(Events::Launches, &Generator::launchBegins, state.info);
     GridJob job(state, pool_);
     pool_.run(job);
-    hooks_.emit(Events::Launches, &Generator::launchEnds, state.info);
+    hooks.emit(Events::Launches, &Generator::launchEnds, state.info);
     if (launch.cooperative) memory_.release(state.gridWorkspace);
     return std::move(state.result);
   }

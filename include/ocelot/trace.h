@@ -4,3 +4,4 @@
 #include "ocelot/trace/events.h"
 #include "ocelot/trace/finding.h"
 #include "ocelot/trace/generator.h"
+#include "ocelot/trace/per_block.h"

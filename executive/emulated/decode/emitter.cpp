@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "executive/emulated/decode/access_semantics.h"
 #include "executive/emulated/decode/passes.h"
 #include "executive/emulated/decode/slots.h"
 #include "executive/emulated/handlers/control.h"
 #include "executive/emulated/handlers/memory.h"
+#include "executive/emulated/handlers/watched_accesses.h"
 #include "executive/emulated/machine/calls.h"
 #include "executive/emulated/machine/collectives.h"
+#include "ocelot/trace/generator.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -16,11 +19,11 @@ using Kind = Step::Kind;
 
 class Emitter {
  public:
-  Emitter(FlowGraph& graph, DecodedFunction& function, DecodedKernel& kernel, bool watchAccesses)
+  Emitter(FlowGraph& graph, DecodedFunction& function, DecodedKernel& kernel)
       : graph_(graph),
         function_(function),
         kernel_(kernel),
-        watchAccesses_(watchAccesses),
+        watchAccesses_(kernel.hooks->wants(Events::Accesses)),
         liveness_(graph),
         assignment_(assignSlots(graph, liveness_)),
         starts_(graph.blocks.size()) {}
@@ -32,6 +35,7 @@ class Emitter {
                              std::ranges::count_if(block.steps, &Step::polls));
       liveScalars_.push_back(listLiveScalars(static_cast<BlockIndex>(liveScalars_.size())));
     }
+    if (watchAccesses_) onlyReads_ = findLoopsWithoutStores(graph_);
     std::size_t entry = 0;
     for (block_ = 0; block_ < graph_.blocks.size(); ++block_) {
       emitBlock();
@@ -84,6 +88,10 @@ class Emitter {
     detail.memory = step.memory;
     detail.origin = step.origin;
     detail.extra = step.extra;
+    if (watchAccesses_ && step.origin != nullptr && step.kind != Kind::Compute) {
+      detail.semantics = semanticsOf(function_.source->body.instructions[step.origin->index()]);
+      detail.semantics.polls = step.polls && onlyReads_[block_];
+    }
     op.immediate = step.immediate;
     if (step.results.size() == 1 && assignment_.transient[indexOf(step.results[0])])
       op.preserve = 0;
@@ -135,6 +143,25 @@ class Emitter {
     add(jumpHandler(directionTo(block.next)));
   }
 
+  Handler barrierHandler() const {
+    return kernel_.hooks->wants(Events::Barriers) ? runWatchedBarrier : runBarrier;
+  }
+
+  // A watched access is two ops: the first tells the hooks, so that the second can be as ever.
+  void emitAccess(const Step& step, bool scalar) {
+    const auto addAccess = [&](Handler (*handlerOf)(const OpDetail&)) {
+      Op& op = add(nullptr, step);
+      OpDetail& detail = function_.details.back();
+      detail.scalarResults = scalar;
+      detail.scalarAddress = !graph_[step.sources.back()].varying;
+      op.run = handlerOf(detail);
+    };
+    const bool watched = isWatched(step.memory, *kernel_.hooks);
+    if (watched) addAccess(watchingHandler);
+    addAccess(memoryHandler);
+    function_.details.back().memory.shape.announced = watched || step.memory.withinFrame;
+  }
+
   void emitStep(const Step& step) {
     const bool scalar = !step.results.empty() && !graph_[step.results[0]].varying;
     const LaneMask inversion = step.negated ? kAllLanes : 0;
@@ -145,17 +172,10 @@ class Emitter {
         function_.details.back().predicateResult =
             scalar && graph_[step.results[0]].width == Width::Predicate;
         break;
-      case Kind::Memory: {
-        Op& op = add(nullptr, step);
-        OpDetail& detail = function_.details.back();
-        detail.scalarResults = scalar;
-        detail.scalarAddress = !graph_[step.sources.back()].varying;
-        op.run = memoryHandler(detail, watchAccesses_);
-        break;
-      }
+      case Kind::Memory: emitAccess(step, scalar); break;
       case Kind::Collective:
       case Kind::Barrier:
-        add(step.kind == Kind::Barrier ? runBarrier : runCollective, step);
+        add(step.kind == Kind::Barrier ? barrierHandler() : runCollective, step);
         function_.details.back().isCollective = true;
         break;
       case Kind::Call:
@@ -204,6 +224,7 @@ class Emitter {
 
   std::vector<std::size_t> starts_, pollsBefore_;  // For each block.
   std::vector<Range> liveScalars_;                 // For each block.
+  std::vector<bool> onlyReads_;                    // For each block.
   std::vector<Lists> lists_;                       // For each op.
   std::vector<std::pair<std::size_t, BlockIndex>> jumps_;
   std::vector<std::pair<std::size_t, OpExtra*>> tables_;
@@ -214,8 +235,7 @@ class Emitter {
 
 }  // namespace
 
-void emitOps(LoweredFunction lowered, DecodedFunction& function, DecodedKernel& kernel,
-             bool watchAccesses) {
+void emitOps(LoweredFunction lowered, DecodedFunction& function, DecodedKernel& kernel) {
   const bool isKernel = &function == &kernel.functions.front();
   FlowGraph graph(std::move(lowered));
   propagateCopies(graph);
@@ -226,7 +246,7 @@ void emitOps(LoweredFunction lowered, DecodedFunction& function, DecodedKernel& 
   removeDeadSteps(graph);
   expandScalars(graph);
   if (isKernel) hoistInvariants(graph);
-  Emitter(graph, function, kernel, watchAccesses).run();
+  Emitter(graph, function, kernel).run();
 }
 
 }  // namespace ocelot::emulated

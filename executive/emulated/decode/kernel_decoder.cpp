@@ -48,8 +48,11 @@ bool canCall(const CallOperation& call, const ptx::Signature& signature) {
 
 class KernelDecoder final : public Linker {
  public:
-  KernelDecoder(const executive::Kernel& kernel, const Externals& externals, Events watched)
-      : kernel_(kernel), externals_(externals), watched_(watched) {}
+  KernelDecoder(const executive::Kernel& kernel, const Externals& externals,
+                std::shared_ptr<const executive::Hooks> hooks)
+      : kernel_(kernel), externals_(externals), watched_(hooks->subscribed()) {
+    code_->hooks = std::move(hooks);
+  }
 
   std::shared_ptr<const DecodedKernel> decode() {
     describeParameters();
@@ -65,8 +68,7 @@ class KernelDecoder final : public Linker {
     code_->dynamicSharedOffset = alignUp(sharedEnd_, dynamicAlignment_);
     for (std::size_t i = 0; i < lowered_.size(); ++i) {
       if (!code_->functions[i].refusal.empty()) continue;
-      emitOps(std::move(lowered_[i]), code_->functions[i], *code_,
-              overlap(watched_, Events::Accesses));
+      emitOps(std::move(lowered_[i]), code_->functions[i], *code_);
     }
     return std::move(code_);
   }
@@ -236,8 +238,9 @@ class NoKernel final : public Linker {
 }  // namespace
 
 std::shared_ptr<const DecodedKernel> decodeKernel(const executive::Kernel& kernel,
-                                                  const Externals& externals, Events watched) {
-  return KernelDecoder(kernel, externals, watched).decode();
+                                                  const Externals& externals,
+                                                  std::shared_ptr<const executive::Hooks> hooks) {
+  return KernelDecoder(kernel, externals, std::move(hooks)).decode();
 }
 
 }  // namespace ocelot::emulated

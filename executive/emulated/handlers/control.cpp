@@ -3,7 +3,9 @@
 #include <xmmintrin.h>
 
 #include "executive/emulated/machine/collectives.h"
+#include "executive/emulated/machine/events.h"
 #include "executive/emulated/machine/lanes.h"
+#include "ocelot/trace/synchronization_events.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -97,6 +99,15 @@ const Op* runBarrier(const Op* op, Warp& warp, std::byte* registers) {
   warp.block->arrive(warp.block->barriers[op->immediate], warp.index, true);
   warp.pc = op + 1;
   return nullptr;
+}
+
+const Op* runWatchedBarrier(const Op* op, Warp& warp, std::byte* registers) {
+  if (warp.idle == 0) {
+    warp.block->launch->hooks.emit(
+        Events::Barriers, &Generator::barrier,
+        BarrierEvent{eventOf(warp, *op, warp.active), static_cast<unsigned>(op->immediate), true});
+  }
+  return runBarrier(op, warp, registers);
 }
 
 const Op* runEndOfPrologue(const Op*, Warp&, std::byte*) { return nullptr; }

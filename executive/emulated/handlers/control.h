@@ -16,6 +16,7 @@ const Op* runJoin(const Op* op, Warp& warp, std::byte* registers);
 const Op* runExit(const Op* op, Warp& warp, std::byte* registers);
 const Op* runExitIf(const Op* op, Warp& warp, std::byte* registers);
 const Op* runBarrier(const Op* op, Warp& warp, std::byte* registers);
+const Op* runWatchedBarrier(const Op* op, Warp& warp, std::byte* registers);
 const Op* runEndOfPrologue(const Op* op, Warp& warp, std::byte* registers);
 
 const Op* runEffect(const Op* op, Warp& warp, std::byte* registers);

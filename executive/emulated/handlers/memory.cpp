@@ -4,6 +4,7 @@
 
 #include "executive/emulated/handlers/address_forms.h"
 #include "executive/emulated/handlers/lanewise.h"
+#include "executive/emulated/machine/access_watch.h"
 #include "executive/emulated/machine/lanes.h"
 #include "executive/launch.h"
 
@@ -27,6 +28,8 @@ uint64_t addressOfLane(const Op* op, std::byte* registers, unsigned lane) {
           << memory.indexShift);
 }
 
+}  // namespace
+
 const Op* transferLocated(const Op* op, Located& located, std::byte* registers) {
   const OpDetail& detail = *op->detail;
   if (detail.scalarResults) {
@@ -43,13 +46,19 @@ const Op* transferLocated(const Op* op, Located& located, std::byte* registers) 
   const Lanes lanes(warp, *op, warp.active);
   std::array<uint64_t, kWarpSize> addresses;
   for (const unsigned lane : lanes.each()) addresses[lane] = addressOfLane(op, registers, lane);
-  Located located = lanes.locate(op->detail->memory.shape, addresses.data());
+  const Located located = lanes.locate(op->detail->memory.shape, addresses.data());
   alignas(16) std::array<std::array<std::byte, 16>, kWarpSize> nowhere;
+  Located reached = located;
   for (const unsigned lane : lanes.each()) {
-    if (located.pointers[lane] == nullptr) located.pointers[lane] = (nowhere[lane] = {}).data();
+    if (reached.pointers[lane] == nullptr) reached.pointers[lane] = (nowhere[lane] = {}).data();
   }
-  return transferLocated(op, located, registers);
+  transferLocated(op, reached, registers);
+  if (observes(*op->detail, lanes.launch().hooks))
+    announceObserved(lanes, op->detail->memory.shape, addresses.data(), located);
+  return op + 1;
 }
+
+namespace {
 
 // What a form declines. In unoptimised code, most of that is generic pointers to local variables.
 const Op* declinedAccess(const Op* op, Warp& warp, std::byte* registers) {
@@ -375,10 +384,9 @@ Handler scalarLoadHandler(const OpDetail& detail) {
 
 }  // namespace
 
-Handler memoryHandler(const OpDetail& detail, bool watched) {
+Handler memoryHandler(const OpDetail& detail) {
   const MemoryOperation& memory = detail.memory;
   const AddressSpace space = memory.shape.space;
-  if (watched && !memory.withinFrame) return laneByLane;
   if (memory.indexed) return handlerForForm<IndexedForm>(memory);
   if (detail.scalarResults && space != AddressSpace::Parameter) {
     return space == AddressSpace::Shared ? scalarLoadHandler<true>(detail)

@@ -3,7 +3,9 @@
 #include "executive/emulated/instructions/in_flight.h"
 #include "executive/emulated/lowering/function_lowering.h"
 #include "executive/emulated/lowering/registry.h"
+#include "executive/emulated/machine/access_watch.h"
 #include "ocelot/trace/generator.h"
+#include "ocelot/trace/synchronization_events.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -30,6 +32,10 @@ bool issueWholeCopies(const Lanes& lanes, uint32_t bytes) {
   });
   if (unusual != 0 || shared.base == nullptr || global.base == nullptr) return false;
 
+  if (lanes.launch().hooks.wants(Events::Accesses)) {
+    watchAccess(lanes, {AddressSpace::Global, AccessKind::Read, bytes}, from);
+    watchAccess(lanes, {AddressSpace::Shared, AccessKind::Write, bytes}, to);
+  }
   SmallCopies& copies = InFlight::ofWarp(lanes).copies.issue(lanes.active());
   copies.bytes = bytes;
   copies.sourceBytes.fill(bytes);
@@ -43,13 +49,10 @@ bool issueWholeCopies(const Lanes& lanes, uint32_t bytes) {
 }
 
 void issueAnyCopies(const Lanes& lanes, uint32_t bytes) {
-  const Located to =
-      lanes.locate({AddressSpace::Shared, AccessKind::Write, bytes}, lanes.source<uint64_t>(To));
   const uint64_t* const from = lanes.source<uint64_t>(From);
-  SmallCopies copies{to.pointers, {}, {}, static_cast<std::uint8_t>(bytes)};
-  LaneMask issuing = 0, whole = 0;
+  SmallCopies copies{{}, {}, {}, static_cast<std::uint8_t>(bytes)};
+  LaneMask whole = 0;
   for (const unsigned lane : lanes.each()) {
-    if (to.pointers[lane] != nullptr) issuing |= laneBit(lane);
     // Of a size that is too large, the hardware keeps the low bits.
     const uint32_t given = lanes.source<uint32_t>(SourceBytes)[lane], part = given & (bytes - 1);
     if (part != 0) {
@@ -65,6 +68,13 @@ void issueAnyCopies(const Lanes& lanes, uint32_t bytes) {
   for (const unsigned lane : readers.each()) {
     copies.sources[lane] = sources.pointers[lane];
     if (copies.sources[lane] != nullptr) copies.sourceBytes[lane] = bytes;
+  }
+  const Located to =
+      lanes.locate({AddressSpace::Shared, AccessKind::Write, bytes}, lanes.source<uint64_t>(To));
+  copies.destinations = to.pointers;
+  LaneMask issuing = 0;
+  for (const unsigned lane : lanes.each()) {
+    if (to.pointers[lane] != nullptr) issuing |= laneBit(lane);
   }
   InFlight::ofWarp(lanes).copies.issue(issuing) = copies;
 }
@@ -96,21 +106,25 @@ void lowerCopy(Lowerer& in) {
                        in.effectiveAddress(in.address(in.operand(1), AddressSpace::Global)),
                        takeSourceBytes(in, bytes)};
   in.effect({}, sources, [bytes, issueWhole = forThisCpu<issueWholeCopies>()](Lanes& lanes) {
-    const bool watched = lanes.launch().hooks.wants(Events::Accesses);
-    if (watched || !issueWhole(lanes, bytes)) issueAnyCopies(lanes, bytes);
+    if (!issueWhole(lanes, bytes)) issueAnyCopies(lanes, bytes);
   });
 }
 
-template <auto Queue>
-void lowerCommitOrWait(Lowerer& in) {
+using Action = AsyncGroupEvent::Action;
+
+template <auto Queue, Completion Kind>
+void lowerCommitOrWait(Lowerer& in, Action wait) {
   if (in.take("commit_group")) {
-    in.effect({}, {},
-              [](Lanes& lanes) { (InFlight::ofWarp(lanes).*Queue).commit(lanes.active()); });
+    in.effect({}, {}, [](Lanes& lanes) {
+      (InFlight::ofWarp(lanes).*Queue).commit(lanes.active());
+      announce(lanes, &Generator::asyncGroup, Kind, Action::Commit, 0U);
+    });
     return;
   }
   in.require("wait_group");
-  in.effect({}, {}, [allowed = static_cast<uint32_t>(in.immediate(0))](Lanes& lanes) {
+  in.effect({}, {}, [wait, allowed = static_cast<uint32_t>(in.immediate(0))](Lanes& lanes) {
     (InFlight::ofWarp(lanes).*Queue).wait(lanes.active(), allowed);
+    announce(lanes, &Generator::asyncGroup, Kind, wait, allowed);
   });
 }
 
@@ -118,15 +132,18 @@ void lowerGroupOperation(Lowerer& in) {
   in.require("async");
   if (in.take("bulk")) {
     // A bulk copy reads and writes in one step, so waiting for the first waits for both.
-    if (in.has("wait_group")) in.take("read");
-    lowerCommitOrWait<&InFlight::WarpQueues::bulk>(in);
+    const bool forReads = in.has("wait_group") && in.take("read");
+    lowerCommitOrWait<&InFlight::WarpQueues::bulk, Completion::BulkGroup>(
+        in, forReads ? Action::WaitForReads : Action::Wait);
   } else if (in.take("wait_all")) {
     in.effect({}, {}, [](Lanes& lanes) {
       GroupQueue<SmallCopies>& copies = InFlight::ofWarp(lanes).copies;
       copies.completeFirst(copies.issued(), lanes.active());
+      for (const Action action : {Action::Commit, Action::Wait})
+        announce(lanes, &Generator::asyncGroup, Completion::CopyGroup, action, 0U);
     });
   } else {
-    lowerCommitOrWait<&InFlight::WarpQueues::copies>(in);
+    lowerCommitOrWait<&InFlight::WarpQueues::copies, Completion::CopyGroup>(in, Action::Wait);
   }
 }
 

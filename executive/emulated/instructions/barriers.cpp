@@ -1,5 +1,7 @@
+#include "executive/emulated/decode/access_semantics.h"
 #include "executive/emulated/lowering/function_lowering.h"
 #include "executive/emulated/lowering/registry.h"
+#include "executive/emulated/machine/events.h"
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/synchronization_events.h"
 
@@ -51,8 +53,7 @@ void lowerBlockBarrier(Lowerer& in) {
       reduces ? in.source(counted ? 3 : 2, Type::Pred) : in.constant(0, Width::Predicate);
 
   const auto known = in.constantOf(number);
-  const bool plain = waits && !reduces && !counted && known && *known < kBarrierCount &&
-                     !overlap(in.function().linker().watchedEvents(), Events::Barriers);
+  const bool plain = waits && !reduces && !counted && known && *known < kBarrierCount;
   const Value wholeWarp = in.constant(kAllLanes, Width::Word);
   if (plain) {
     Step& step = in.collective({}, {}, wholeWarp,
@@ -87,19 +88,26 @@ bool allArrived(const Cluster& cluster, uint32_t phase) {
 void lowerClusterBarrier(Lowerer& in) {
   in.take("aligned");
   in.takeMemoryOrder();
+  const MemoryOrder order = semanticsOf(in.instruction()).order;
   if (in.requireOneOf({"arrive", "wait"}) == 0) {
-    in.effect({}, {}, [](Lanes& lanes) {
+    in.effect({}, {}, [order](Lanes& lanes) {
       lanes.cluster().countsArrivals = true;
       for (const unsigned lane : lanes.each()) ++lanes.warp().clusterArrivals[lane];
+      announce(lanes, &Generator::clusterBarrier, true, order,
+               lanes.warp().clusterArrivals[lanes.first()]);
     });
     return;
   }
-  in.waitUntil({}, [](Lanes& lanes) {
+  in.waitUntil({}, [order](Lanes& lanes) {
     uint32_t& phases = lanes.cluster().state<ClusterBarrier>().phases;
     if (allArrived(lanes.cluster(), phases + 1)) ++phases;
     LaneMask released = 0;
     for (const unsigned lane : lanes.each()) {
       if (lanes.warp().clusterArrivals[lane] <= phases) released |= laneBit(lane);
+    }
+    if (released != 0) {
+      announce(Lanes(lanes.warp(), lanes.op(), released), &Generator::clusterBarrier, false, order,
+               lanes.warp().clusterArrivals[firstLane(released)]);
     }
     return released;
   });
@@ -109,7 +117,9 @@ void lowerBarrier(Lowerer& in) {
   if (in.take("cluster")) return lowerClusterBarrier(in);
   if (!in.take("warp")) return lowerBlockBarrier(in);
   in.require("sync");
-  in.collective({}, {}, in.source(0, Type::B32), [](Lanes&) {});
+  in.collective({}, {}, in.source(0, Type::B32), [](Lanes& lanes) {
+    announce(lanes, &Generator::meeting, true, lanes.active() == lanes.warp().alive);
+  });
 }
 
 }  // namespace

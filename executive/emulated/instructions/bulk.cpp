@@ -47,8 +47,13 @@ void landLater(const Lanes& lanes, unsigned lane, const Landing& landing, const 
     const auto there = [block](std::uint64_t address) {
       return block << kSharedOffsetBits | (address & kSharedOffsetMask);
     };
-    std::byte* const place = lanes.locate(shape, lane, there(landing.address));
-    const AccessShape object{AddressSpace::Shared, AccessKind::Atomic, sizeof(Mbarrier)};
+    AccessShape signalling = shape;
+    signalling.signals = there(landing.barrier);
+    std::byte* const place = lanes.locate(signalling, lane, there(landing.address));
+    const AccessShape object{.space = AddressSpace::Shared,
+                             .kind = AccessKind::Atomic,
+                             .bytes = sizeof(Mbarrier),
+                             .ofMbarrier = true};
     // The barrier hears also of a copy at fault, so that the launch can go on.
     const auto work = [place, write] {
       if (place != nullptr) write(place);

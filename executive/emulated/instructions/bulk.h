@@ -33,6 +33,11 @@ struct Landing {
   std::uint64_t address, barrier;
   bool multicasts = false;
   std::uint32_t blockMask = 0;
+
+  // For AccessShape::signals of the source.
+  std::uint32_t onlyBarrier() const {
+    return multicasts ? 0 : (address & ~kSharedOffsetMask) | (barrier & kSharedOffsetMask);
+  }
 };
 
 // Checks the destinations and has `write` fill each later. The barriers are told of `bytes`.

@@ -65,18 +65,20 @@ struct BulkCopy {
     // The hardware ignores the low bits of the size.
     const uint32_t bytes = lanes.source<uint32_t>(Size)[lane] & -kBulkAlignment;
     if (bytes == 0) return;
+    const uint64_t address = lanes.source<uint64_t>(To)[lane];
+    const uint32_t mask = form.multicasts ? lanes.source<uint32_t>(BlockMask)[lane] & 0xffff : 0;
+    const Landing landing = form.signals() ? Landing{address, lanes.source<uint64_t>(Barrier)[lane],
+                                                     form.multicasts, mask}
+                                           : Landing{};
     const std::byte* const from =
-        lanes.locate({fromSpace(), AccessKind::Read, bytes, kBulkAlignment}, lane,
-                     lanes.source<uint64_t>(From)[lane]);
+        lanes.locate({fromSpace(), AccessKind::Read, bytes, kBulkAlignment, landing.onlyBarrier()},
+                     lane, lanes.source<uint64_t>(From)[lane]);
     const auto write = [from, bytes, reduction = reduction,
                         inShared = form.signals()](std::byte* to) {
       if (from != nullptr) copyOrReduce(to, from, bytes, reduction, inShared);
     };
     const AccessShape shape{toSpace(), kindOf(reduction), bytes, kBulkAlignment};
-    const uint64_t address = lanes.source<uint64_t>(To)[lane];
     if (form.signals()) {
-      const uint32_t mask = form.multicasts ? lanes.source<uint32_t>(BlockMask)[lane] & 0xffff : 0;
-      const Landing landing{address, lanes.source<uint64_t>(Barrier)[lane], form.multicasts, mask};
       landLater(lanes, lane, landing, shape, bytes, write);
     } else if (std::byte* const to = lanes.locate(shape, lane, address)) {
       storeLater(lanes, lane, [write, to] { write(to); });
@@ -114,9 +116,12 @@ struct RemoteStore {
   void operator()(Lanes& lanes) const {
     requireCluster(lanes);
     const uint32_t bytes = valueBytes * count;
-    const Located to = lanes.locate({space, kindOf(reduction), bytes}, lanes.source<uint64_t>(0));
     const Located barriers = locateMbarriers(lanes, space, lanes.source<uint64_t>(1));
     for (const unsigned lane : lanes.each()) {
+      const auto signals = static_cast<uint32_t>(lanes.source<uint64_t>(1)[lane]);
+      const Located to =
+          Lanes(lanes.warp(), lanes.op(), laneBit(lane))
+              .locate({space, kindOf(reduction), bytes, bytes, signals}, lanes.source<uint64_t>(0));
       std::byte* const place = to.pointers[lane];
       if (place != nullptr && !hasLane(to.shared, lane)) {
         lanes.fail(executive::LaunchStatus::IllegalInstruction,

@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "executive/emulated/instructions/mbarrier.h"
+#include "executive/emulated/machine/events.h"
+#include "ocelot/trace/synchronization_events.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -45,6 +47,7 @@ InFlight::WarpQueues& InFlight::ofWarp(const Lanes& lanes) {
 void InFlight::signalLater(const Lanes& lanes, std::byte* barrier, Signal signal) {
   if (barrier == nullptr) return signal.work();
   InFlight& state = of(lanes);
+  state.cluster_ = &lanes.cluster();
   while (state.backlog_ > kBacklogLimit) deliver(lanes, state.inboxes_.front().barrier);
   auto inbox = std::ranges::find(state.inboxes_, barrier, &Inbox::barrier);
   if (inbox == state.inboxes_.end()) inbox = state.inboxes_.insert(inbox, {barrier, {}});
@@ -63,8 +66,10 @@ bool InFlight::deliver(std::vector<Inbox>::iterator inbox) {
   bool inRange = true;
   for (const Signal& signal : inbox->signals) {
     signal.work();
+    const unsigned parity = barrier.parity();
     if (signal.bytes != 0) inRange &= barrier.expectBytes(-std::int64_t{signal.bytes});
     for (unsigned i = 0; i < signal.arrivals; ++i) inRange &= barrier.arrive(1);
+    if (barrier.parity() != parity) announcePhase(*cluster_, inbox->barrier);
     backlog_ -= weightOf(signal);
   }
   inboxes_.erase(inbox);
@@ -84,8 +89,22 @@ void failOnMbarrierOverflow(const Lanes& lanes) {
              "an mbarrier has more arrivals than it expects, or over 2^20 - 1 outstanding bytes");
 }
 
-Located locateMbarriers(const Lanes& lanes, AddressSpace space, const std::uint64_t* addresses) {
-  const Located located = lanes.locate({space, AccessKind::Atomic, sizeof(Mbarrier)}, addresses);
+Block& ownerOf(Cluster& cluster, const std::byte* barrier) {
+  return *std::ranges::find_if(cluster.blocks, [barrier](Block& block) {
+    const Warp& warp = block.warps.front();
+    return barrier >= warp.shared && barrier < warp.shared + warp.sharedBegin + warp.sharedSize;
+  });
+}
+
+void announcePhase(Cluster& cluster, const std::byte* barrier) {
+  Block& owner = ownerOf(cluster, barrier);
+  announce(owner, &Generator::mbarrierPhase, static_cast<std::uint32_t>(barrier - owner.shared()));
+}
+
+Located locateMbarriers(const Lanes& lanes, AddressSpace space, const std::uint64_t* addresses,
+                        AccessKind kind) {
+  const Located located = lanes.locate(
+      {.space = space, .kind = kind, .bytes = sizeof(Mbarrier), .ofMbarrier = true}, addresses);
   for (const unsigned lane : EachLane{lanes.active() & ~located.shared}) {
     if (located.pointers[lane] == nullptr) continue;
     lanes.fail(executive::LaunchStatus::IllegalInstruction, "an mbarrier is not in shared memory");

@@ -1,9 +1,12 @@
 #include <atomic>
 
+#include "executive/emulated/decode/access_semantics.h"
 #include "executive/emulated/handlers/transfers.h"
 #include "executive/emulated/lowering/function_lowering.h"
 #include "executive/emulated/lowering/registry.h"
+#include "executive/emulated/machine/events.h"
 #include "ocelot/trace/generator.h"
+#include "ocelot/trace/synchronization_events.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -42,7 +45,7 @@ void lowerLoad(Lowerer& in) {
   const Form form = takeForm(in);
   const AddressOperand address = in.address(in.operand(1), form.space);
   const bool invariant = readsKernelParameter(in, address, ptx::bytesOf(form.type) * form.count) &&
-                         !overlap(in.function().linker().watchedEvents(), Events::Accesses);
+                         !overlap(in.function().linker().watchedEvents(), Events::ConstantAccesses);
   Step& step =
       appendLoad(in, address, form.element(), in.results(in.operand(0), form.type, form.count));
   step.polls = form.ordered;
@@ -58,6 +61,13 @@ void lowerStore(Lowerer& in) {
   appendStore(in, address, form.element(), in.sources(in.operand(1), form.type, form.count));
 }
 
+void watchFence(Lowerer& in) {
+  if (!overlap(in.function().linker().watchedEvents(), Events::Synchronization)) return;
+  in.effect({}, {}, [semantics = semanticsOf(in.instruction())](Lanes& lanes) {
+    announce(lanes, &Generator::fence, semantics.order, semantics.scope);
+  });
+}
+
 void lowerFence(Lowerer& in) {
   // There is one view of memory here, so a fence between proxies has nothing to do.
   if (in.take("proxy")) {
@@ -68,6 +78,7 @@ void lowerFence(Lowerer& in) {
     for (std::size_t i = 0; i < in.operandCount(); ++i) in.operand(i);
     return;
   }
+  watchFence(in);
   in.take("mbarrier_init");
   in.takeWithPrefix("sync_restrict");
   // The host keeps every order but that of a load after a store, which only these promise.

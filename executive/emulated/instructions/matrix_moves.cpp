@@ -34,7 +34,7 @@ struct CoreAccess {
       flawBits |= relative | flaws(offsets[lane], reach.last, kLineBytes);
     }
     if (reach.base == nullptr || flawBits >> 31 != 0 ||
-        lanes.launch().hooks.wants(Events::Accesses)) {
+        lanes.launch().hooks.wants(Events::SharedAccesses)) {
       return laneByLane(lanes);
     }
     transfer(lanes, [&](unsigned lane) { return reach.base + offsets[lane]; });

@@ -1,9 +1,12 @@
 // mbarrier, and cp.async.mbarrier.arrive. A cluster runs on one host thread, so nothing is locked.
 #include <bit>
 
+#include "executive/emulated/decode/access_semantics.h"
 #include "executive/emulated/instructions/in_flight.h"
 #include "executive/emulated/instructions/mbarrier.h"
 #include "executive/emulated/lowering/registry.h"
+#include "executive/emulated/machine/events.h"
+#include "ocelot/trace/synchronization_events.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -18,8 +21,8 @@ struct ObjectOperand {
   AddressSpace space;
   Reach reach;
 
-  Located locate(const Lanes& lanes) const {
-    const Located located = locateMbarriers(lanes, space, lanes.source<uint64_t>(0));
+  Located locate(const Lanes& lanes, AccessKind kind = AccessKind::Atomic) const {
+    const Located located = locateMbarriers(lanes, space, lanes.source<uint64_t>(0), kind);
     if (reach == Reach::OwnBlock && lanes.cluster().blocks.size() > 1) requireOwn(lanes, located);
     return located;
   }
@@ -49,25 +52,72 @@ std::pair<ObjectOperand, Value> takeObject(Lowerer& in, std::size_t index, Reach
   return {{space, reach}, in.effectiveAddress(in.address(in.operand(index), space))};
 }
 
-// Applies a change. On a GPU, what is in flight may have made room for it.
+using Action = MbarrierEvent::Action;
+
+// Tells the hooks what the lanes do, with one event for neighbours that have one mbarrier.
+class Deeds {
+ public:
+  Deeds(const Lanes& lanes, Action action, MemoryOrder order = MemoryOrder::Relaxed)
+      : lanes_(lanes), action_(action), order_(order) {}
+
+  void add(unsigned lane, std::byte* place) {
+    if (place != place_) tell();
+    place_ = place;
+    doers_ |= laneBit(lane);
+  }
+
+  void tell() {
+    const Lanes doers(lanes_.warp(), lanes_.op(), std::exchange(doers_, 0));
+    if (doers.active() == 0 || place_ == nullptr ||
+        !lanes_.launch().hooks.wants(Events::Synchronization))
+      return;
+    Block& owner = ownerOf(lanes_.cluster(), place_);
+    announce(doers, &Generator::mbarrier, action_, order_, owner.rank,
+             static_cast<uint32_t>(place_ - owner.shared()));
+  }
+
+ private:
+  const Lanes& lanes_;
+  Action action_;
+  MemoryOrder order_;
+  std::byte* place_ = nullptr;
+  LaneMask doers_ = 0;
+};
+
+// Applies one lane's change. On a GPU, what is in flight may have made room for it.
 template <class Change>
-void change(const Lanes& lanes, std::byte* place, Change apply) {
-  if (place == nullptr || apply(Mbarrier::at(place))) return;
-  InFlight::deliver(lanes, place);
-  if (!apply(Mbarrier::at(place))) failOnMbarrierOverflow(lanes);
+void change(const Lanes& lanes, unsigned lane, std::byte* place, Deeds* deeds, Change apply) {
+  if (place == nullptr) return;
+  Mbarrier& barrier = Mbarrier::at(place);
+  unsigned parity = barrier.parity();
+  if (!apply(barrier)) {
+    if (deeds != nullptr) deeds->tell();
+    InFlight::deliver(lanes, place);
+    parity = barrier.parity();
+    if (!apply(barrier)) failOnMbarrierOverflow(lanes);
+  }
+  if (deeds != nullptr) deeds->add(lane, place);
+  if (barrier.parity() == parity) return;
+  if (deeds != nullptr) deeds->tell();
+  announcePhase(lanes.cluster(), place);
 }
 
 void lowerInitOrInval(Lowerer& in, bool initialises) {
   const auto [object, address] = takeObject(in, 0, Reach::OwnBlock);
   const Value count = initialises ? in.source(1, Type::U32) : in.constant(0, Width::Word);
   in.effect({}, {address, count}, [object = object, initialises](Lanes& lanes) {
-    const Located located = object.locate(lanes);
+    const Located located =
+        object.locate(lanes, initialises ? AccessKind::Write : AccessKind::Atomic);
+    Deeds deeds(lanes, Action::Initialize);
     for (const unsigned lane : lanes.each()) {
       std::byte* const place = located.pointers[lane];
       if (place == nullptr) continue;
       InFlight::deliver(lanes, place);
-      if (initialises) Mbarrier::at(place) = Mbarrier(lanes.source<uint32_t>(1)[lane]);
+      if (!initialises) continue;
+      Mbarrier::at(place) = Mbarrier(lanes.source<uint32_t>(1)[lane]);
+      deeds.add(lane, place);
     }
+    deeds.tell();
   });
 }
 
@@ -78,7 +128,7 @@ void lowerByteCount(Lowerer& in, std::int64_t sign) {
     const Located located = object.locate(lanes);
     for (const unsigned lane : lanes.each()) {
       const std::int64_t bytes = sign * lanes.source<uint32_t>(1)[lane];
-      change(lanes, located.pointers[lane],
+      change(lanes, lane, located.pointers[lane], nullptr,
              [&](Mbarrier& barrier) { return barrier.expectBytes(bytes); });
     }
   });
@@ -92,12 +142,14 @@ void lowerArrive(Lowerer& in, bool drops) {
   const auto [object, address] = takeObject(in, 1, returns ? Reach::OwnBlock : Reach::Cluster);
   const bool counted = needsCount || in.operandCount() > 2;
   const Value amount = counted ? in.source(2, Type::U32) : in.constant(1, Width::Word);
-  const auto effect = [object = object, expects, drops](Lanes& lanes) {
+  const MemoryOrder order = semanticsOf(in.instruction()).order;
+  const auto effect = [object = object, expects, drops, order](Lanes& lanes) {
     const Located located = object.locate(lanes);
+    Deeds deeds(lanes, Action::Arrive, order);
     for (const unsigned lane : lanes.each()) {
       const uint32_t given = lanes.source<uint32_t>(1)[lane];
       uint64_t state = 0;
-      change(lanes, located.pointers[lane], [&](Mbarrier& barrier) {
+      change(lanes, lane, located.pointers[lane], &deeds, [&](Mbarrier& barrier) {
         // One step, so that the bytes cannot complete a phase ahead of the arrival.
         Mbarrier next = barrier;
         state = std::bit_cast<uint64_t>(barrier);
@@ -108,6 +160,7 @@ void lowerArrive(Lowerer& in, bool drops) {
       });
       lanes.result<uint64_t>(0)[lane] = state;
     }
+    deeds.tell();
   };
   in.effect({in.result(0, Type::B64)}, {address, amount}, effect);
 }
@@ -125,8 +178,10 @@ void lowerWait(Lowerer& in, bool hasTimeLimit) {
   const auto [object, address] = takeObject(in, 1, Reach::OwnBlock);
   const Value phase = in.source(2, byParity ? Type::U32 : Type::B64);
   if (hasTimeLimit && in.operandCount() > 3) in.source(3, Type::U32);
-  const auto effect = [object = object, byParity](Lanes& lanes) {
-    const Located located = object.locate(lanes);
+  const MemoryOrder order = semanticsOf(in.instruction()).order;
+  const auto effect = [object = object, byParity, order](Lanes& lanes) {
+    const Located located = object.locate(lanes, AccessKind::Read);
+    Deeds deeds(lanes, Action::Pass, order);
     std::pair<std::byte*, unsigned> tested{nullptr, 0};
     bool isOver = true;
     LaneMask done = 0;
@@ -135,8 +190,11 @@ void lowerWait(Lowerer& in, bool hasTimeLimit) {
                                                        ? lanes.source<uint32_t>(1)[lane] & 1
                                                        : lanes.source<Mbarrier>(1)[lane].parity()};
       if (std::exchange(tested, test) != test) isOver = phaseIsOver(lanes, test.first, test.second);
-      if (isOver) done |= laneBit(lane);
+      if (!isOver) continue;
+      done |= laneBit(lane);
+      deeds.add(lane, test.first);
     }
+    deeds.tell();
     lanes.setPredicate(0, done);
   };
   in.effect({in.result(0, Type::Pred)}, {address, phase}, effect).polls = true;
@@ -167,12 +225,16 @@ void arriveAfterCopies(const Lanes& lanes, const Located& located, bool incremen
   for (LaneMask left = lanes.active(); left != 0;) {
     std::byte* const place = located.pointers[firstLane(left)];
     LaneMask together = 0;
+    Deeds deeds(lanes, Action::ArriveAfterCopies);
     for (const unsigned lane : EachLane{left}) {
       if (located.pointers[lane] != place) continue;
       together |= laneBit(lane);
+      deeds.add(lane, place);
       if (increments)
-        change(lanes, place, [](Mbarrier& barrier) { return barrier.expectArrival(); });
+        change(lanes, lane, place, nullptr,
+               [](Mbarrier& barrier) { return barrier.expectArrival(); });
     }
+    deeds.tell();
     const auto work = [&copies, count = copies.issued(), together] {
       copies.completeFirst(count, together);
     };

@@ -124,7 +124,7 @@ std::optional<TensorMap> readMap(const Lanes& lanes, unsigned lane, uint64_t add
 }
 
 LocatedBox::Row locateRow(const Lanes& lanes, unsigned lane, const tensor::Row& row,
-                          AccessKind kind) {
+                          AccessKind kind, uint32_t signals) {
   if (row.begin >= row.end) return {};
   uint32_t bytes = row.end - row.begin;
   // A store writes whole chunks, also past a row's end. Past the allocation's that does no harm.
@@ -133,7 +133,7 @@ LocatedBox::Row locateRow(const Lanes& lanes, unsigned lane, const tensor::Row& 
     if (lanes.launch().memory.resolve(row.address, padded) != nullptr) bytes = padded;
   }
   std::byte* const place =
-      lanes.locate({AddressSpace::Global, kind, bytes, kChunkBytes}, lane, row.address);
+      lanes.locate({AddressSpace::Global, kind, bytes, kChunkBytes, signals}, lane, row.address);
   if (place == nullptr) return {};
   return {place, row.begin, row.begin + bytes};
 }
@@ -198,6 +198,11 @@ class TensorCopy {
 
   bool hasOffsets() const { return shape_.isIm2col && !shape_.isStore; }
 
+  Landing landingOf(const Lanes& lanes, unsigned lane) const {
+    return {lanes.source<uint64_t>(Box)[lane], lanes.source<uint64_t>(Barrier)[lane],
+            form_.multicasts, lanes.source<uint32_t>(BlockMask)[lane] & 0xffff};
+  }
+
   tensor::BoxWalk walkOf(const Lanes& lanes, unsigned lane, const TensorMap& map) const {
     tensor::BoxRequest request = shape_;
     for (unsigned i = 0; i < request.rank; ++i) {
@@ -231,7 +236,8 @@ class TensorCopy {
                             : combiner_     ? AccessKind::Atomic
                                             : AccessKind::Write;
     box->rows.resize(walk.rowCount());
-    for (LocatedBox::Row& row : box->rows) row = locateRow(lanes, lane, walk.next(), kind);
+    const uint32_t signals = shape_.isStore ? 0 : landingOf(lanes, lane).onlyBarrier();
+    for (LocatedBox::Row& row : box->rows) row = locateRow(lanes, lane, walk.next(), kind, signals);
     return box;
   }
 
@@ -249,9 +255,7 @@ class TensorCopy {
                             kBoxAlignment};
     const uint64_t address = lanes.source<uint64_t>(Box)[lane];
     if (!shape_.isStore) {
-      const Landing landing{address, lanes.source<uint64_t>(Barrier)[lane], form_.multicasts,
-                            lanes.source<uint32_t>(BlockMask)[lane] & 0xffff};
-      landLater(lanes, lane, landing, shape, rowCount * box->rowBytes,
+      landLater(lanes, lane, landingOf(lanes, lane), shape, rowCount * box->rowBytes,
                 [box](std::byte* place) { box->load(place); });
     } else if (const std::byte* const place = lanes.locate(shape, lane, address)) {
       storeLater(lanes, lane, [box, place, reduction] { box->store(place, reduction); });

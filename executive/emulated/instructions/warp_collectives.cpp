@@ -1,6 +1,9 @@
 #include <algorithm>
 
+#include "executive/emulated/lowering/function_lowering.h"
 #include "executive/emulated/lowering/registry.h"
+#include "executive/emulated/machine/events.h"
+#include "ocelot/trace/synchronization_events.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -12,6 +15,12 @@ using std::uint32_t;
 void amongMembers(Lowerer& in, Values results, Values sources, Effect effect) {
   if (in.take("sync")) {
     const Value members = in.source(in.operandCount() - 1, Type::B32);
+    if (overlap(in.function().linker().watchedEvents(), Events::Synchronization)) {
+      effect = [plain = std::move(effect)](Lanes& lanes) {
+        announce(lanes, &Generator::meeting, false, lanes.active() == lanes.warp().alive);
+        plain(lanes);
+      };
+    }
     in.collective(std::move(results), std::move(sources), members, std::move(effect));
   } else {
     in.effect(std::move(results), std::move(sources), std::move(effect));

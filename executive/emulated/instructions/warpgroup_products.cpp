@@ -4,8 +4,10 @@
 #include <deque>
 
 #include "executive/emulated/handlers/address_forms.h"
+#include "executive/emulated/machine/access_watch.h"
 #include "executive/matrix/descriptor.h"
 #include "ocelot/trace/generator.h"
+#include "ocelot/trace/synchronization_events.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -92,14 +94,14 @@ class Issued {
   }
 
   void check(const Lanes& lanes) const {
-    const bool watched = lanes.launch().hooks.wants(Events::Accesses);
+    const bool watched = lanes.launch().hooks.wants(Events::SharedAccesses);
     forEachSharedCore([&](bool, unsigned, const Addresses& lines) {
       const auto [lowest, highest] = std::minmax(lines.front(), lines.back());
       if (!watched && lowest == lines.front() && inBounds(lowest) && inBounds(highest)) return;
-      std::array<std::uint64_t, kWarpSize> addresses;
+      std::array<std::uint64_t, kWarpSize> addresses{};
       std::ranges::copy(lines, addresses.begin());
-      Lanes(lanes.warp(), lanes.op(), laneBit(kLines) - 1)
-          .locate({AddressSpace::Shared, AccessKind::Read, kLineBytes}, addresses.data());
+      watchAccess(Lanes(lanes.warp(), lanes.op(), laneBit(kLines) - 1),
+                  {AddressSpace::Shared, AccessKind::Read, kLineBytes}, addresses.data());
     });
   }
 
@@ -177,7 +179,11 @@ void multiplyLater(const WarpgroupForm& form, const Lanes& lanes) {
   PendingProducts::ofWarp(lanes).issue({form, lanes}, lanes.op().detail->slots.data());
 }
 
-void commitProducts(const Lanes& lanes) { PendingProducts::ofWarp(lanes).commit(); }
+void commitProducts(const Lanes& lanes) {
+  PendingProducts::ofWarp(lanes).commit();
+  announce(lanes, &Generator::asyncGroup, Completion::MatrixGroup, AsyncGroupEvent::Action::Commit,
+           0U);
+}
 
 bool tryWaitForProducts(const Lanes& lanes, std::uint64_t allowed) {
   WarpQueue* queues = PendingProducts::ofBlock(lanes);
@@ -189,6 +195,8 @@ bool tryWaitForProducts(const Lanes& lanes, std::uint64_t allowed) {
     if (queues[warp].commits() < groups) return false;
   }
   for (const unsigned warp : warps) queues[warp].completeGroups(groups);
+  announce(lanes, &Generator::asyncGroup, Completion::MatrixGroup, AsyncGroupEvent::Action::Wait,
+           static_cast<std::uint32_t>(allowed));
   return true;
 }
 

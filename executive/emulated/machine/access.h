@@ -38,6 +38,10 @@ struct AccessShape {
   AccessKind kind = AccessKind::Read;
   std::uint32_t bytes = 0;  // For each lane.
   std::uint32_t alignment = bytes;
+  // For the hooks.
+  std::uint32_t signals = 0;  // The shared address of the mbarrier that hears of its end, if any.
+  bool ofMbarrier = false;
+  bool announced = false;  // They have been told already.
 };
 
 // Where the lanes of one access find their bytes. For a Transfer, a lane at fault points at zeros.

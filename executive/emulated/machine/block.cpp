@@ -5,8 +5,10 @@
 
 #include "executive/emulated/handlers/simd.h"
 #include "executive/emulated/machine/calls.h"
+#include "executive/emulated/machine/events.h"
 #include "executive/memory/device_memory.h"
 #include "ocelot/trace/generator.h"
+#include "ocelot/trace/synchronization_events.h"
 #include "ocelot/trace/warp_events.h"
 
 namespace ocelot::emulated {
@@ -115,8 +117,7 @@ void bindBlock(Block& block) {
 void emitForBlocks(Cluster& cluster, void (Generator::*callback)(const BlockEvent&)) {
   if (!cluster.launch->hooks.wants(Events::Blocks)) return;
   for (const Block& block : cluster.blocks) {
-    cluster.launch->hooks.emit(Events::Blocks, callback,
-                               BlockEvent{cluster.launch->info, block.position(), cluster.worker});
+    cluster.launch->hooks.emit(Events::Blocks, callback, eventOf(block));
   }
 }
 
@@ -127,6 +128,8 @@ std::byte* Block::shared() {
 }
 
 void Block::release(Barrier& barrier) {
+  announce(*this, &Generator::barrierCompletes, static_cast<unsigned>(&barrier - barriers.data()),
+           barrier.arrived, barrier.waiting, (alive & ~barrier.waiting) == 0);
   ready |= barrier.waiting;
   if (barrier.voters != 0) {
     for (const unsigned index : EachLane{barrier.waiting}) {

@@ -34,11 +34,25 @@ struct Barrier {
   std::uint32_t votes = 0, voters = 0;
 };
 
+// A number for BlockEvent::slot, which no other living object has.
+class BlockSlot {
+ public:
+  BlockSlot();
+  BlockSlot(BlockSlot&& other) noexcept : BlockSlot() { std::swap(number_, other.number_); }
+  ~BlockSlot();
+
+  unsigned number() const { return number_; }
+
+ private:
+  unsigned number_;
+};
+
 struct Block {
   WarpMask ready = 0, alive = 0;
   std::uint32_t barriersInUse = 0;       // A bit for each at which a warp has arrived.
   std::array<std::uint32_t, 3> index{};  // In the grid.
   unsigned rank = 0;                     // In the cluster.
+  BlockSlot slot;
   Cluster* cluster = nullptr;
   LaunchState* launch = nullptr;
   std::span<Warp> warps;

@@ -106,6 +106,7 @@ const Op* runCall(const Op* op, Warp& warp, std::byte* registers) {
   frame.registers = reinterpret_cast<std::byte*>(frame.storage.data());
   frame.caller = &caller;
   frame.callSite = op;
+  frame.call = {op->detail->origin, caller.caller != nullptr ? &caller.call : nullptr};
   frame.lanes = warp.active;
   frame.depth = caller.depth + 1;
   frame.callerScalars.clear();

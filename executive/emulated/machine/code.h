@@ -13,6 +13,7 @@
 #include "executive/emulated/machine/op.h"
 #include "executive/prepared_kernel.h"
 #include "ocelot/trace/instruction_info.h"
+#include "ocelot/trace/memory_model.h"
 #include "ptx/program.h"
 
 namespace ocelot::emulated {
@@ -94,6 +95,7 @@ struct OpDetail {
   // Where lanes can wait: the scalars that they must take with them.
   std::span<const Slot> liveScalars;
   MemoryOperation memory;
+  AccessSemantics semantics;       // Set only if accesses are watched.
   const Origin* origin = nullptr;  // Null in a function that the host defines.
   const OpExtra* extra = nullptr;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "executive/emulated/machine/access_watch.h"
 #include "executive/launch.h"
 #include "executive/memory/device_memory.h"
 #include "ocelot/trace/access_events.h"
@@ -149,39 +150,116 @@ void reportFault(const Lanes& lanes, const AccessEvent& access, FaultKind kind,
   if (earlier >= kMostFaults) launch.abort();
 }
 
-// Tells the hooks of the accesses, and reports the lanes that got no pointer.
-void announce(const Lanes& lanes, const AccessShape& shape, const std::uint64_t* addresses,
-              LaneMask accessing, LaneMask faulting) {
+// Calls `visit` with each set of lanes for which `keyOf` is equal.
+template <class KeyOf, class Visit>
+void forEachKindOfLane(LaneMask lanes, KeyOf keyOf, Visit visit) {
+  while (lanes != 0) {
+    const auto key = keyOf(firstLane(lanes));
+    LaneMask alike = 0;
+    for (const unsigned lane : EachLane{lanes}) alike |= keyOf(lane) == key ? laneBit(lane) : 0;
+    lanes &= ~alike;
+    visit(alike);
+  }
+}
+
+void reportFaults(const Lanes& lanes, const AccessShape& shape, const std::uint64_t* addresses,
+                  LaneMask faulting) {
   std::array<Place, kWarpSize> places{};
   std::array<std::uint64_t, kWarpSize> reported{};
-  for (const unsigned lane : EachLane{accessing}) {
+  for (const unsigned lane : EachLane{faulting}) {
     places[lane] = placeOf(shape.space, addresses[lane]);
     reported[lane] = places[lane].address;
     // A fault in another block's shared memory is explained by its offset there.
     const std::size_t blocks = lanes.cluster().blocks.size();
-    if (hasLane(faulting, lane) && places[lane].space == MemorySpace::Shared && blocks > 1 &&
+    if (places[lane].space == MemorySpace::Shared && blocks > 1 &&
         reported[lane] >> kSharedOffsetBits <= blocks) {
       reported[lane] &= kSharedOffsetMask;
     }
   }
-  const auto faultOf = [&](unsigned lane) {
-    return hasLane(faulting, lane) ? std::optional(faultAt(shape, places[lane])) : std::nullopt;
+  const auto kindOf = [&](unsigned lane) {
+    return std::pair(places[lane].space, faultAt(shape, places[lane]));
   };
-  while (accessing != 0) {
-    const unsigned first = firstLane(accessing);
-    AccessEvent event{lanes.event(), places[first].space, shape.kind, shape.bytes, reported};
-    event.lanes = 0;
-    for (const unsigned lane : EachLane{accessing}) {
-      if (places[lane].space == event.space && faultOf(lane) == faultOf(first))
-        event.lanes |= laneBit(lane);
-    }
-    accessing &= ~event.lanes;
-    if (const auto fault = faultOf(first)) {
-      reportFault(lanes, event, *fault, shape.alignment);
-    } else {
-      lanes.launch().hooks.emit(Events::Accesses, &Generator::access, event);
-    }
+  forEachKindOfLane(faulting, kindOf, [&](LaneMask alike) {
+    const auto [space, fault] = kindOf(firstLane(alike));
+    AccessEvent event{lanes.event(), space, shape.kind, shape.bytes, reported};
+    event.lanes = alike;
+    reportFault(lanes, event, fault, shape.alignment);
+  });
+}
+
+unsigned ownerOf(const Lanes& lanes, std::uint64_t sharedAddress) {
+  const auto tag = static_cast<unsigned>(sharedAddress >> kSharedOffsetBits);
+  return tag == 0 || tag > lanes.cluster().blocks.size() ? lanes.block().rank : tag - 1;
+}
+
+// Where it starts, or 0 if the address is an offset.
+Address allocationOf(const Lanes& lanes, Address address) {
+  if (address < executive::kWindowSize) return 0;
+  if (const Address begin = lanes.warp().pages->at(address).begin) return begin;
+  const auto registered = lanes.launch().memory.find(address);
+  return registered ? registered->address : 0;
+}
+
+void setRange(AccessEvent& event) {
+  const unsigned first = firstLane(event.lanes);
+  Address lowest = event.addresses[first], highest = lowest;
+  bool consecutive = true;
+  unsigned next = first;
+  for (const unsigned lane : EachLane{event.lanes}) {
+    lowest = std::min(lowest, event.addresses[lane]);
+    highest = std::max(highest, event.addresses[lane]);
+    consecutive &= lane == next++ && event.addresses[lane] - event.addresses[first] ==
+                                         std::uint64_t{lane - first} * event.bytes;
   }
+  event.begin = lowest;
+  event.end = highest + event.bytes;
+  event.pattern = lowest == highest ? AccessPattern::Uniform
+                  : consecutive     ? AccessPattern::Consecutive
+                                    : AccessPattern::Scattered;
+}
+
+void addMbarrier(AccessEvent& event, const Lanes& lanes, const AccessShape& shape) {
+  if (shape.ofMbarrier) {
+    const bool initializes = shape.kind == AccessKind::Write;
+    event.semantics = {initializes ? MemoryOrder::Weak : MemoryOrder::Relaxed, Scope::Cluster,
+                       AtomicOperation::Mbarrier};
+  }
+  event.mbarrierRank = ownerOf(lanes, shape.signals);
+  event.mbarrierOffset = shape.signals & kSharedOffsetMask;
+}
+
+// Raises an event for each allocation that the lanes with a pointer reach.
+void announceLocated(const Lanes& lanes, const AccessShape& shape, const std::uint64_t* addresses,
+                     const Located& located, bool isRepetition) {
+  std::array<std::pair<MemorySpace, Address>, kWarpSize> homes;
+  Addresses reported{};
+  LaneMask valid = 0;
+  for (const unsigned lane : lanes.each()) {
+    if (located.pointers[lane] == nullptr) continue;
+    valid |= laneBit(lane);
+    const auto [space, address] = placeOf(shape.space, addresses[lane]);
+    const bool isShared = space == MemorySpace::Shared;
+    reported[lane] = isShared ? address & kSharedOffsetMask : address;
+    homes[lane] = {space, isShared ? ownerOf(lanes, address) : allocationOf(lanes, address)};
+  }
+  const executive::Hooks& hooks = lanes.launch().hooks;
+  const auto homeOf = [&](unsigned lane) { return homes[lane]; };
+  forEachKindOfLane(valid, homeOf, [&](LaneMask alike) {
+    const unsigned first = firstLane(alike);
+    const auto [space, home] = homes[first];
+    if (!hooks.wants(eventsOf(space))) return;
+    AccessEvent event = accessEventOf(lanes.warp(), lanes.op(), alike, shape, space, reported);
+    setRange(event);
+    if (space != MemorySpace::Local)
+      event.contents = located.pointers[first] - (reported[first] - event.begin);
+    if (space == MemorySpace::Shared) {
+      event.ownerRank = home;
+      event.ownerSlot = lanes.cluster().blocks[home].slot.number();
+    }
+    addMbarrier(event, lanes, shape);
+    if (isRepetition) return hooks.emit(Events::Synchronization, &Generator::observed, event);
+    hooks.emit(eventsOf(space), &Generator::access, event);
+  });
 }
 
 std::string coordinates(Dim3 position) {
@@ -194,8 +272,11 @@ const Origin& Lanes::origin() const {
   return *(op_.detail->origin != nullptr ? op_ : *warp_.frame->callSite).detail->origin;
 }
 
-WarpEvent Lanes::event() const {
-  return {{launch().info, block().position(), cluster().worker}, warp_.index, active_, origin()};
+WarpEvent Lanes::event() const { return eventOf(warp_, op_, active_); }
+
+void announceObserved(const Lanes& lanes, const AccessShape& shape, const std::uint64_t* addresses,
+                      const Located& located) {
+  announceLocated(lanes, shape, addresses, located, true);
 }
 
 Located Lanes::locate(const AccessShape& shape, const std::uint64_t* addresses) const {
@@ -210,8 +291,9 @@ Located Lanes::locate(const AccessShape& shape, const std::uint64_t* addresses) 
     if (located.pointers[lane] == nullptr) faulting |= laneBit(lane);
     if (place.space == MemorySpace::Shared) located.shared |= laneBit(lane);
   }
-  if (faulting != 0 || launch().hooks.wants(Events::Accesses))
-    announce(*this, shape, addresses, active_, faulting);
+  if (faulting != 0) reportFaults(*this, shape, addresses, faulting);
+  if (!shape.announced && launch().hooks.wants(Events::Accesses))
+    announceLocated(*this, shape, addresses, located, false);
   return located;
 }
 

@@ -25,6 +25,7 @@ struct Frame {
   std::byte* registers = nullptr;
   Frame* caller = nullptr;
   const Op* callSite = nullptr;
+  CallSite call;       // The same, for the hooks.
   LaneMask lanes = 0;  // Those that have neither returned nor exited.
   std::uint32_t depth = 0;
   // Offsets in local memory: the frame's start, the end of what may be accessed, and its end.

@@ -14,15 +14,22 @@ class MemoryMap;
 struct AccessEvent;
 struct Allocation;
 struct ApiCallEvent;
+struct AsyncGroupEvent;
+struct BarrierCompletionEvent;
 struct BarrierEvent;
 struct BlockEvent;
 struct BranchEvent;
 struct ContextEndEvent;
+struct ClusterBarrierEvent;
 struct CopyEvent;
 struct FaultEvent;
+struct FenceEvent;
 struct InstructionEvent;
 struct InvalidFreeEvent;
 struct LaunchInfo;
+struct MbarrierEvent;
+struct MbarrierPhaseEvent;
+struct MeetingEvent;
 struct OrderingEvent;
 struct Party;
 struct WorkEvent;
@@ -33,7 +40,12 @@ enum class Events : std::uint32_t {
   Launches = 1U << 0,
   Blocks = 1U << 1,
   Instructions = 1U << 2,
-  Accesses = 1U << 3,
+  GlobalAccesses = 1U << 3,
+  SharedAccesses = 1U << 24,
+  LocalAccesses = 1U << 25,
+  ConstantAccesses = 1U << 26,  // Also of a kernel's parameters.
+  Accesses = GlobalAccesses | SharedAccesses | LocalAccesses | ConstantAccesses,
+  Synchronization = 1U << 27,
   Branches = 1U << 4,
   Barriers = 1U << 5,
   // With a subscriber, bounds are exact to the byte and a launch goes on after a bad access.
@@ -74,6 +86,10 @@ class Generator {
   virtual ~Generator() = default;
 
   virtual Events subscriptions() const = 0;
+  // Those of them that it wants from one kernel. Asked before the kernel's first launch.
+  virtual Events subscriptionsFor(std::string_view /*mangledName*/) const {
+    return subscriptions();
+  }
   // If false, launches run one at a time on one worker and no two callbacks overlap.
   virtual bool threadSafe() const { return false; }
 
@@ -86,6 +102,17 @@ class Generator {
   virtual void access(const AccessEvent&) {}
   virtual void branch(const BranchEvent&) {}
   virtual void barrier(const BarrierEvent&) {}
+  // Events::Synchronization. `observed` repeats an access event of a subscribed space once a load
+  // or `atom` has its value, unless it is weak and may use the L1 cache.
+  virtual void observed(const AccessEvent&) {}
+  virtual void barrierCompletes(const BarrierCompletionEvent&) {}
+  virtual void meeting(const MeetingEvent&) {}
+  virtual void fence(const FenceEvent&) {}
+  virtual void clusterBarrier(const ClusterBarrierEvent&) {}
+  virtual void mbarrier(const MbarrierEvent&) {}
+  virtual void mbarrierPhase(const MbarrierPhaseEvent&) {}
+  virtual void asyncGroup(const AsyncGroupEvent&) {}
+
   virtual void fault(const FaultEvent&) {}
   virtual void allocated(const Allocation&) {}
   virtual void freed(const Allocation&) {}

@@ -21,4 +21,10 @@ class InstructionInfo {
   virtual std::vector<SourceLocation> sourceChain() const = 0;
 };
 
+// A call that has not returned.
+struct CallSite {
+  const InstructionInfo* instruction = nullptr;
+  const CallSite* caller = nullptr;
+};
+
 }  // namespace ocelot

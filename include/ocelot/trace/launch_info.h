@@ -14,6 +14,10 @@ struct LaunchInfo {
   std::uint32_t staticSharedBytes = 0, dynamicSharedBytes = 0;
   unsigned device = 0;
   std::uint64_t work = 0;  // The WorkEvent::id that this launch is, or is part of; 0 if none.
+  Dim3 cluster;
+  // An array whose size the launch gives has size 0 here, and starts at `dynamicSharedOffset`.
+  std::span<const SpaceVariable> sharedVariables;
+  std::uint32_t dynamicSharedOffset = 0;
 };
 
 }  // namespace ocelot

@@ -11,6 +11,10 @@ struct BlockEvent {
   const LaunchInfo& launch;
   Dim3 block;
   unsigned worker;  // No two threads use one number at a time.
+  // A small number that no other running block has, in any launch. See PerBlock.
+  unsigned slot = 0;
+  // The block's rank in its cluster, and the slot of rank 0. One worker runs a whole cluster.
+  unsigned rank = 0, clusterSlot = 0;
 };
 
 // Some lanes of one warp at one instruction.
@@ -18,6 +22,7 @@ struct WarpEvent : BlockEvent {
   unsigned warp;  // Within the block.
   LaneMask lanes;
   const InstructionInfo& instruction;
+  const CallSite* caller = nullptr;  // Null in the kernel itself.
 
   Dim3 thread(unsigned lane) const { return launch.block.coordinatesOf(warp * kWarpSize + lane); }
 };
