@@ -26,6 +26,11 @@ class Hooks {
   // Whether some generator needs launches to run on one worker.
   bool serial() const { return serial_; }
 
+  // To be held while a generator is called other than through `emit`.
+  std::unique_lock<std::recursive_mutex> lockIfSerial() const {
+    return serial_ ? std::unique_lock(*serialMutex_) : std::unique_lock<std::recursive_mutex>();
+  }
+
   template <class Event>
   void emit(Events kind, void (Generator::*callback)(const Event&), const Event& event) const {
     for (const Subscriber& subscriber : subscribers_) {

@@ -64,6 +64,7 @@ struct Store final : InstructionInfo {
   std::string_view opcode() const override { return "st"; }
   std::string text() const override { return "st.u32 [%rd1], %r1;"; }
   std::vector<SourceLocation> sourceChain() const override { return chain; }
+  const FunctionListing& listing() const override { throw std::logic_error("not listed"); }
   std::vector<SourceLocation> chain;
 };
 

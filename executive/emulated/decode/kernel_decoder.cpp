@@ -11,8 +11,6 @@
 #include "executive/externals.h"
 #include "executive/module.h"
 #include "ocelot/trace/generator.h"
-#include "ptx/approximations.h"
-#include "ptx/contraction.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -75,6 +73,7 @@ class KernelDecoder final : public Linker {
 
   const ptx::Program& program() const override { return kernel_.module.program(); }
   Events watchedEvents() const override { return watched_; }
+  const executive::Hooks* hooks() const override { return code_->hooks.get(); }
   Address addressOf(const Definition& definition) override {
     return kernel_.module.addressOf(definition).value();
   }
@@ -166,11 +165,8 @@ class KernelDecoder final : public Linker {
     }
     parse(function, program(), definition);
     const std::vector<std::string>& targets = function.source->module.header().targets;
-    if (std::ranges::find(targets, "debug") == targets.end()) {
-      ptx::expandApproximations(function.source->body);
-      ptx::contract(function.source->body);
-    }
-    return FunctionLowering::lower(function, definition, *this);
+    const bool optimised = std::ranges::find(targets, "debug") == targets.end();
+    return FunctionLowering::lower(function, definition, *this, optimised);
   }
 
   void lowerReached(bool required) {

@@ -5,9 +5,10 @@
 #include <algorithm>
 
 #include "executive/emulated/handlers/transfers.h"
+#include "executive/emulated/lowering/instruction_events.h"
 #include "executive/emulated/lowering/registry.h"
+#include "executive/emulated/machine/listing.h"
 #include "executive/module.h"
-#include "ocelot/trace/generator.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -50,14 +51,14 @@ FunctionLowering::FunctionLowering(DecodedFunction& decoded, const ptx::Definiti
     : decoded_(decoded), definition_(definition), linker_(linker) {}
 
 LoweredFunction FunctionLowering::lower(DecodedFunction& decoded, const ptx::Definition& definition,
-                                        Linker& linker) {
+                                        Linker& linker, bool optimised) {
   FunctionLowering function(decoded, definition, linker);
   const ptx::Module& module = function.source().module;
   if (module.header().addressSize != 64) {
     throw Error(fmt::format("{}: only PTX with `.address_size 64` can run", module.name()));
   }
   function.layOutLocalMemory();
-  function.lowerBody();
+  function.lowerBody(optimised);
   if (function.parametersExposed_) decoded.local.variableBytes = decoded.local.bytes;
   return std::move(function.code_);
 }
@@ -107,7 +108,9 @@ LocalRange FunctionLowering::reserveHidden(std::uint64_t size, std::uint32_t ali
   return reserveParameter(decoded_.local, size, alignment);
 }
 
-void FunctionLowering::lowerBody() {
+void FunctionLowering::lowerBody(bool optimised) {
+  decoded_.source->listing = std::make_shared<LazyListing>(decoded_);
+  const Rewriting rewriting(decoded_.source->body, optimised);
   const std::vector<ptx::Instruction>& instructions = body().instructions;
   for (const ptx::Register& declared : body().registers) code_.add({widthOf(declared.type)});
   code_.labelCount = static_cast<std::uint32_t>(body().labels.size());
@@ -125,16 +128,27 @@ void FunctionLowering::lowerBody() {
   for (std::uint32_t i = 0; i < instructions.size(); ++i)
     decoded_.origins.emplace_back(source(), i);
 
+  InstructionEvents events(*this, decoded_.origins.front(), rewriting);
   Lowerer entry(*this, instructions.back(), decoded_.origins.front());
   transferSignatureRegisters(entry, false);
+  events.addProbes(Probe::kEntry, decoded_.origins.front());
   auto label = labels.begin();
   for (std::uint32_t i = 0; i < instructions.size(); ++i) {
     for (; label != labels.end() && label->first == i; ++label) appendLabel(label->second);
-    lowerInstruction(instructions[i], decoded_.origins[i]);
+    const Origin& origin = decoded_.origins[i];
+    events.addProbes(i, origin);
+    const std::span<const ptx::Instruction> parts = rewriting.of(i);
+    for (const ptx::Instruction& part : parts)
+      lowerInstruction(part, origin, &part == &parts.back() ? &events : nullptr);
+    if (parts.empty()) {
+      Lowerer fused(*this, instructions[i], origin);
+      events.surround(fused, origin, code_.steps.size());
+    }
   }
 }
 
-void FunctionLowering::lowerInstruction(const ptx::Instruction& instruction, const Origin& origin) {
+void FunctionLowering::lowerInstruction(const ptx::Instruction& instruction, const Origin& origin,
+                                        const InstructionEvents* events) {
   // A guard is a branch around the instruction; `bra` deals with its own.
   const bool skips =
       instruction.guard != ptx::Instruction::kNone && instruction.opcode != Opcode::Bra;
@@ -157,7 +171,7 @@ void FunctionLowering::lowerInstruction(const ptx::Instruction& instruction, con
   const std::size_t firstStep = code_.steps.size();
   lower(in);
   in.finish();
-  if (overlap(linker_.watchedEvents(), Events::Instructions)) addInstructionEvents(in, firstStep);
+  if (events != nullptr) events->surround(in, origin, firstStep);
   if (skips) appendLabel(end);
 }
 

@@ -8,6 +8,8 @@
 
 namespace ocelot::emulated {
 
+class InstructionEvents;
+
 // Where a name points. The address is a scalar: generic for global and constant memory and for
 // functions, otherwise an offset of 32 bits.
 struct Placement {
@@ -19,9 +21,10 @@ struct Placement {
 // Turns a function's instructions into steps, and lays out its local memory.
 class FunctionLowering {
  public:
-  // `decoded.source` must be set. Throws Error.
+  // `decoded.source` must be set. If `optimised`, results are those of an optimising assembler.
+  // Throws Error.
   static LoweredFunction lower(DecodedFunction& decoded, const ptx::Definition& definition,
-                               Linker& linker);
+                               Linker& linker, bool optimised = false);
   // A function with no body: `effect` is all that it does, and then it returns or exits.
   static LoweredFunction lowerExternal(DecodedFunction& decoded, const ptx::Function& declaration,
                                        Effect effect, bool returns);
@@ -59,8 +62,9 @@ class FunctionLowering {
   FunctionLowering(DecodedFunction& decoded, const ptx::Definition& definition, Linker& linker);
 
   void layOutLocalMemory();
-  void lowerBody();
-  void lowerInstruction(const ptx::Instruction& instruction, const Origin& origin);
+  void lowerBody(bool optimised);
+  void lowerInstruction(const ptx::Instruction& instruction, const Origin& origin,
+                        const InstructionEvents* events);
   void transferSignatureRegisters(Lowerer& in, bool results);
   void appendLabel(std::uint32_t label);
   Placement placeVariable(Lowerer& in, std::uint32_t index);
@@ -82,8 +86,5 @@ Value lowerSpecialRegister(Lowerer& in, std::string_view name);
 // A scalar that is fixed for the launch, or for the block and the frame.
 Value launchValue(Lowerer& in, std::function<std::uint32_t(Lanes&)> read,
                   Dependence dependence = Dependence::Launch);
-
-// Surrounds the steps from `firstStep` on with those that tell the hooks of the instruction.
-void addInstructionEvents(Lowerer& in, std::size_t firstStep);
 
 }  // namespace ocelot::emulated

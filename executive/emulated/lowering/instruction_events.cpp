@@ -1,8 +1,13 @@
+#include "executive/emulated/lowering/instruction_events.h"
+
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "executive/emulated/lowering/function_lowering.h"
+#include "executive/emulated/handlers/probes.h"
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/instruction_events.h"
+#include "support/diagnostics.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -38,29 +43,91 @@ void appendEvent(Lowerer& in, const Values& registers,
   });
 }
 
+void validate(const Probe& probe, const FunctionListing& listing) {
+  const auto exists = [&](std::uint32_t index) { return index < listing.registers.size(); };
+  if ((probe.instruction == Probe::kEntry || probe.instruction < listing.instructions.size()) &&
+      probe.callback && probe.registers.size() <= Probe::kMostRegisters &&
+      std::ranges::all_of(probe.registers, exists)) {
+    return;
+  }
+  throw Error(fmt::format(
+      "a generator's probe in {} needs a callback, one of its instructions, and at most {} of its "
+      "registers",
+      demangle(listing.name), Probe::kMostRegisters));
+}
+
 }  // namespace
 
-void addInstructionEvents(Lowerer& in, std::size_t firstStep) {
-  std::vector<Step>& steps = in.function().code().steps;
-  const auto collect = [&](Values Step::* operands) {
-    Values found;
-    for (const Step& step : std::span(steps).subspan(firstStep)) {
-      for (const Value value : step.*operands) {
-        const bool isRegister =
-            static_cast<std::size_t>(value) < in.function().body().registers.size();
-        if (isRegister && std::ranges::find(found, value) == found.end()) found.push_back(value);
-      }
+InstructionEvents::InstructionEvents(FunctionLowering& function, const Origin& first,
+                                     const Rewriting& rewriting)
+    : function_(function),
+      wantsEach_(overlap(function.linker().watchedEvents(), Events::Instructions)) {
+  const Events watched = function.linker().watchedEvents();
+  if (overlap(watched, Events::Runs)) addRunProbes(first.listing());
+  if (overlap(watched, Events::Functions)) askGenerators(first.listing());
+  // The entry wraps round to 0.
+  std::ranges::stable_sort(probes_, {}, [](const Probe& probe) { return probe.instruction + 1; });
+  std::ranges::reverse(probes_);
+
+  if (!wantsEach_) return;
+  const FunctionListing& listing = first.listing();
+  fusedAway_.resize(listing.registers.size());
+  for (std::uint32_t i = 0; i < listing.instructions.size(); ++i) {
+    if (!rewriting.of(i).empty()) continue;
+    for (const std::uint32_t index : listing.instructions[i].writes) fusedAway_[index] = true;
+  }
+}
+
+void InstructionEvents::addRunProbes(const FunctionListing& listing) {
+  const std::span<const ListedInstruction> all = listing.instructions;
+  for (std::uint32_t begin = 0; begin < all.size(); begin = all[begin].runEnd) {
+    const auto run = all.subspan(begin, all[begin].runEnd - begin);
+    probes_.push_back({begin, [run, hooks = function_.linker().hooks()](const ProbeEvent& event) {
+                         hooks->emit(Events::Runs, &Generator::run, RunEvent{event, run});
+                       }});
+  }
+}
+
+void InstructionEvents::askGenerators(const FunctionListing& listing) {
+  function_.linker().hooks()->emit(Events::Functions, &Generator::function,
+                                   FunctionEvent{listing, probes_});
+  for (const Probe& probe : probes_) validate(probe, listing);
+}
+
+void InstructionEvents::addProbes(std::uint32_t instruction, const Origin& origin) {
+  for (; !probes_.empty() && probes_.back().instruction == instruction; probes_.pop_back()) {
+    Step& step = function_.code().steps.emplace_back();
+    step.origin = &origin;
+    std::vector<Width> widths;
+    for (const std::uint32_t index : probes_.back().registers) {
+      step.sources.push_back(Value{index});
+      widths.push_back(function_.code()[Value{index}].width);
     }
-    return found;
-  };
-  const Values read = collect(&Step::sources), written = collect(&Step::results);
+    makeProbeStep(step, function_.newExtra(), std::move(probes_.back()), std::move(widths));
+  }
+}
+
+Values InstructionEvents::computedOf(const std::vector<std::uint32_t>& registers) const {
+  Values values;
+  for (const std::uint32_t index : registers) {
+    if (!fusedAway_[index]) values.push_back(Value{index});
+  }
+  return values;
+}
+
+void InstructionEvents::surround(Lowerer& in, const Origin& origin, std::size_t firstStep) const {
+  if (!wantsEach_) return;
+  const ListedInstruction& listed = origin.listing().instructions[origin.index()];
+  std::vector<Step>& steps = function_.code().steps;
   // Lanes that branch or return do not come by the end of the instruction.
   const Opcode opcode = in.opcode();
   const bool leaves = opcode == Opcode::Bra || opcode == Opcode::Brx || opcode == Opcode::Ret ||
                       opcode == Opcode::Exit;
+  std::vector<std::uint32_t> reads = listed.reads;
+  if (opcode == Opcode::Bra && listed.guard) reads.push_back(listed.guard->index);
   const std::size_t end = steps.size();
-  appendEvent(in, read, &Generator::beforeInstruction);
-  appendEvent(in, written, &Generator::afterInstruction);
+  appendEvent(in, computedOf(reads), &Generator::beforeInstruction);
+  appendEvent(in, computedOf(listed.writes), &Generator::afterInstruction);
   std::rotate(steps.data() + firstStep, steps.data() + end, steps.data() + end + (leaves ? 2 : 1));
 }
 

@@ -15,6 +15,8 @@ class Linker {
 
   virtual const ptx::Program& program() const = 0;
   virtual Events watchedEvents() const = 0;
+  // Null if nothing is watched.
+  virtual const executive::Hooks* hooks() const { return nullptr; }
   // The generic address of a global or constant variable, or a function's pointer.
   virtual Address addressOf(const ptx::Definition& definition) = 0;
   virtual Address addressOfInner(const ptx::Definition& function, std::uint32_t index,

@@ -182,7 +182,7 @@ void Cluster::start(std::uint64_t index) {
       warp.frame = &warp.kernelFrame;
       warp.registers = warp.kernelFrame.registers;
       warp.nextWaiting = std::numeric_limits<std::uintptr_t>::max();
-      warp.polls = warp.slices = 0;
+      warp.polls = warp.slices = warp.followers = 0;
       if (countsArrivals) warp.clusterArrivals = {};
     }
   }

@@ -16,9 +16,14 @@
 #include "ocelot/trace/memory_model.h"
 #include "ptx/program.h"
 
+namespace ocelot {
+struct ProbeEvent;
+}
+
 namespace ocelot::emulated {
 
 class Lanes;
+class LazyListing;
 struct Analysis;
 struct DecodedFunction;
 class Speedup;
@@ -32,6 +37,7 @@ struct FunctionSource {
   const ptx::Module& module;
   std::uint32_t index;
   ptx::Body body;
+  std::shared_ptr<LazyListing> listing;
 
   const ptx::Function& declaration() const { return module.functions()[index]; }
 };
@@ -45,6 +51,7 @@ class Origin final : public InstructionInfo {
   std::string_view opcode() const override;
   std::string text() const override;
   std::vector<SourceLocation> sourceChain() const override;
+  const FunctionListing& listing() const override;
   // The instruction and its source line, or else its line in the PTX, for a message.
   std::string describe() const;
 
@@ -81,8 +88,9 @@ struct CallOperation {
 // What few ops need, or need only off their fast paths.
 struct OpExtra {
   Effect effect;
+  std::function<void(const ProbeEvent&)> probe;
   std::string rendezvous;     // Lanes at different collectives meet if this is equal.
-  std::vector<Width> widths;  // Of a collective's operands.
+  std::vector<Width> widths;  // Of the operands of a collective or a probe.
   CallOperation call;
   std::vector<std::int32_t> targets;  // Of an indexed branch, relative to the op.
 };

@@ -17,9 +17,12 @@ inline WarpEvent eventOf(const Warp& warp, const Op& op, LaneMask lanes) {
   const CallSite* const call = warp.frame->caller != nullptr ? &warp.frame->call : nullptr;
   // In a function that the host defines, the call stands for the instruction.
   const Origin* const origin = op.detail->origin;
-  return {eventOf(*warp.block), warp.index, lanes,
+  return {eventOf(*warp.block),
+          warp.index,
+          lanes,
           origin != nullptr ? *origin : *warp.frame->call.instruction,
-          origin != nullptr ? call : warp.frame->call.caller};
+          origin != nullptr ? call : warp.frame->call.caller,
+          &warp.followers};
 }
 
 // Raises an event of Events::Synchronization, if anybody takes those.

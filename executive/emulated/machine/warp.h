@@ -65,6 +65,7 @@ struct alignas(64) Warp {
   LaneMask idle = 0;    // Live lanes outside it.
   LaneMask alive = 0;
   unsigned index = 0;
+  mutable unsigned followers = 0;  // See WarpEvent::follow.
   const Op* pc = nullptr;
   // The lowest op at which a ready group waits in this frame, or else the highest address.
   std::uintptr_t nextWaiting = 0;

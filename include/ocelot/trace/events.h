@@ -6,4 +6,5 @@
 #include "ocelot/trace/host_events.h"
 #include "ocelot/trace/instruction_events.h"
 #include "ocelot/trace/ordering.h"
+#include "ocelot/trace/probes.h"
 #include "ocelot/trace/synchronization_events.h"

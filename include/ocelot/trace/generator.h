@@ -24,6 +24,7 @@ struct ClusterBarrierEvent;
 struct CopyEvent;
 struct FaultEvent;
 struct FenceEvent;
+struct FunctionEvent;
 struct InstructionEvent;
 struct InvalidFreeEvent;
 struct LaunchInfo;
@@ -33,6 +34,7 @@ struct MeetingEvent;
 struct OrderingEvent;
 struct Party;
 struct WorkEvent;
+struct RunEvent;
 
 // Classes of event, to be combined with |. An instruction is slowed only by the classes it is in.
 enum class Events : std::uint32_t {
@@ -59,6 +61,8 @@ enum class Events : std::uint32_t {
   // No callbacks. Devices then reach pinned and managed memory through a second mapping, so the
   // subscriber may protect the pages that the host sees.
   HostProtection = 1U << 18,
+  Runs = 1U << 20,
+  Functions = 1U << 21,
 };
 
 constexpr Events operator|(Events a, Events b) {
@@ -97,6 +101,8 @@ class Generator {
   virtual void launchEnds(const LaunchInfo&) {}
   virtual void blockBegins(const BlockEvent&) {}
   virtual void blockEnds(const BlockEvent&) {}
+  virtual void function(const FunctionEvent&) {}
+  virtual void run(const RunEvent&) {}
   virtual void beforeInstruction(const InstructionEvent&) {}
   virtual void afterInstruction(const InstructionEvent&) {}
   virtual void access(const AccessEvent&) {}

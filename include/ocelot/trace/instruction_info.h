@@ -9,6 +9,8 @@
 
 namespace ocelot {
 
+struct FunctionListing;
+
 // One PTX instruction. Its address identifies it for as long as its module is loaded.
 class InstructionInfo {
  public:
@@ -19,6 +21,8 @@ class InstructionInfo {
   virtual std::string text() const = 0;
   // Its source line, then the lines where that was inlined. Empty without -lineinfo or -G.
   virtual std::vector<SourceLocation> sourceChain() const = 0;
+  // All of its function, in detail.
+  virtual const FunctionListing& listing() const = 0;
 };
 
 // A call that has not returned.

@@ -23,7 +23,12 @@ struct WarpEvent : BlockEvent {
   LaneMask lanes;
   const InstructionInfo& instruction;
   const CallSite* caller = nullptr;  // Null in the kernel itself.
+  unsigned* followers = nullptr;
 
+  // Switches on the warp's probes that are `onlyIfFollowed`, until unfollow() or the block's end.
+  // The calls must pair up. A generator may find that another follows the warp.
+  void follow() const { ++*followers; }
+  void unfollow() const { --*followers; }
   Dim3 thread(unsigned lane) const { return launch.block.coordinatesOf(warp * kWarpSize + lane); }
 };
 
