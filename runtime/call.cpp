@@ -6,17 +6,43 @@
 #include <new>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/host_events.h"
+#include "runtime/errors.h"
 #include "runtime/machine.h"
+#include "runtime/per_thread.h"
 #include "runtime/symbols.h"
 #include "support/diagnostics.h"
 
 namespace ocelot::runtime {
 namespace {
 
+bool callsAreWatched() { return Machine::started() && machine().hooks.wants(Events::ApiCalls); }
+
+// Why the thread's present call fails.
+std::string& lastReason() { return perThread<std::string>(); }
+
+void announce(void (Generator::*callback)(const ApiCallEvent&), const char* name, Face face,
+              int status) {
+  ApiCallEvent event{.call = name, .status = status, .statusIsHidden = thisCall().statusIsHidden};
+  std::string reason;
+  if (status != 0) {
+    const ErrorDescription error = describeError(status);
+    const bool asRuntime =
+        face == Face::Runtime ? error.runtimeName != nullptr : error.driverName == nullptr;
+    if (error.text != nullptr) {
+      event.statusName = asRuntime ? error.runtimeName : error.driverName;
+      event.statusText = error.text;
+    }
+    event.reason = reason = std::exchange(lastReason(), {});
+  }
+  raise(Events::ApiCalls, callback, event);
+}
+
 void explainOnce(std::string_view reason) {
+  if (thisCall().name != nullptr && callsAreWatched()) lastReason() = reason;
   constexpr std::size_t kMostRemembered = 1024;
   static std::mutex mutex;
   static auto& said = *new std::set<std::string>;
@@ -62,6 +88,12 @@ int refuseSymbol(const char* name) {
   return CUDA_ERROR_NOT_SUPPORTED;
 }
 
+cudaError_t readLastError(const char* name) {
+  const cudaError_t status = thisCall().lastError;
+  if (callsAreWatched()) announce(&Generator::lastErrorRead, name, Face::Runtime, status);
+  return status;
+}
+
 CallState& thisCall() {
   static thread_local CallState state;
   return state;
@@ -73,12 +105,14 @@ int detail::enter(const char* name, Face face, int (*run)(const void*), const vo
 
   call.name = name;
   call.face = face;
+  if (callsAreWatched()) announce(&Generator::apiCallBegins, name, face, 0);
   const int status = runGuarded(run, body);
   call.name = nullptr;
   if (face == Face::Runtime && status != cudaSuccess && status != cudaErrorNotReady) {
     call.lastError = static_cast<cudaError_t>(status);
   }
-  if (Machine::started()) raise(Events::ApiCalls, &Generator::apiCall, {name, status});
+  if (callsAreWatched()) announce(&Generator::apiCall, name, face, status);
+  call.statusIsHidden = false;
   return status;
 }
 

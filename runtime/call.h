@@ -18,9 +18,13 @@ struct CallState {
   Face face = Face::Driver;
   bool perThreadStream = false;  // The null stream is the thread's own, not the legacy one.
   bool inCallback = false;       // A stream is running the application's function.
+  bool statusIsHidden = false;   // It is a <<<>>> launch.
   cudaError_t lastError = cudaSuccess;
 };
 CallState& thisCall();
+
+// What cudaGetLastError and cudaPeekAtLastError see.
+cudaError_t readLastError(const char* name);
 
 inline void forbidInCallback() { require(!thisCall().inCallback, CUDA_ERROR_NOT_PERMITTED); }
 

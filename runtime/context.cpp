@@ -9,6 +9,7 @@
 #include "runtime/machine.h"
 #include "runtime/memory/allocations.h"
 #include "runtime/per_thread.h"
+#include "runtime/streams/announcements.h"
 
 namespace ocelot::runtime {
 namespace {
@@ -33,6 +34,8 @@ std::shared_ptr<Context> Context::create(unsigned flags) {
   auto context = std::make_shared<Context>();
   context->setFlags(flags);
   context->publish(nullptr);
+  context->endedBlocking_ = std::make_shared<Point>();
+  context->endedOthers_ = std::make_shared<Point>();
   // The stream does not own its context: all who use it hold the context too.
   const std::shared_ptr<Context> unowned(std::shared_ptr<Context>(), context.get());
   context->legacyStream_ = std::make_shared<Stream>(unowned, Stream::Kind::Legacy, 0);
@@ -84,6 +87,7 @@ void Context::deactivate() {
   }
   abandonCaptures(*this);
   machine().flushOutput();
+  allocations().announceEnd(this);
   life_ = 0;
   {
     const std::lock_guard lock(mutex_);
@@ -127,7 +131,7 @@ std::shared_ptr<Stream> Context::createStream(Stream::Kind kind, int priority) {
       streams->push_back(other);
     } else {
       // No later wait will name it.
-      announceOrder(other->party(), legacyStream_->party());
+      announceOrder(other->party(), endedStreams(other->kind()));
     }
   }
   streams_ = std::move(streams);
@@ -137,6 +141,14 @@ std::shared_ptr<Stream> Context::createStream(Stream::Kind kind, int priority) {
 std::shared_ptr<const Context::Streams> Context::streams() {
   const std::lock_guard lock(mutex_);
   return streams_;
+}
+
+Party Context::endedStreams(Stream::Kind kind) const {
+  return (kind == Stream::Kind::Blocking ? endedBlocking_ : endedOthers_)->party();
+}
+
+void Context::announceEndedStreams(Stream::Kind kind, Party after) const {
+  announceOrder(endedStreams(kind), after);
 }
 
 void Context::synchronize() {
@@ -161,8 +173,11 @@ bool Context::waitForStreams() {
   all.push_back(legacyStream_);
   std::vector<Marker> markers;
   for (const std::shared_ptr<Stream>& stream : all) markers.push_back(stream->end());
+  for (const std::shared_ptr<Stream>& stream : all) announceWait(stream->party());
   if (!std::ranges::all_of(markers, &Marker::wait)) return false;
   for (const std::shared_ptr<Stream>& stream : all) announceOrder(stream->party(), hostThread());
+  announceEndedStreams(Stream::Kind::Blocking, hostThread());
+  announceEndedStreams(Stream::Kind::NonBlocking, hostThread());
   return true;
 }
 

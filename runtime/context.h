@@ -43,6 +43,9 @@ class Context final : public Handled<Context, CUcontext, CUDA_ERROR_INVALID_CONT
   // All that may have work. The list itself never changes.
   std::shared_ptr<const Streams> streams();
 
+  // Orders the work of the streams of this kind that have left that list before `after`.
+  void announceEndedStreams(Stream::Kind kind, Party after) const;
+
   void synchronize();
   // What follows every wait of the host: kernels' output appears, and a fault is reported.
   void hostHasWaited() const;
@@ -56,6 +59,7 @@ class Context final : public Handled<Context, CUcontext, CUDA_ERROR_INVALID_CONT
 
  private:
   bool waitForStreams();
+  Party endedStreams(Stream::Kind kind) const;
 
   std::atomic<std::uint64_t> life_ = 0;
   std::atomic<unsigned> flags_ = 0;
@@ -65,6 +69,7 @@ class Context final : public Handled<Context, CUcontext, CUDA_ERROR_INVALID_CONT
 
   std::mutex mutex_;
   std::shared_ptr<const Streams> streams_ = std::make_shared<Streams>();
+  std::shared_ptr<const Point> endedBlocking_, endedOthers_;
 };
 
 // The device's one shared context. It is active while someone has retained it.

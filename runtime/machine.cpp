@@ -12,6 +12,7 @@
 #include "runtime/call.h"
 #include "runtime/device_runtime/entry_points.h"
 #include "runtime/graphs/condition.h"
+#include "runtime/memory/allocations.h"
 #include "runtime/streams/thread_pool.h"
 #include "support/configuration.h"
 #include "support/diagnostics.h"
@@ -25,7 +26,7 @@ bool isForkedChild = false;
 
 // Work that the program did not wait for gets a moment to finish, for the sake of its output and
 // its findings. It may be waiting for the host, so the moment is short.
-[[gnu::destructor]] void finishAtExit() {
+void finishAtExit() {
   static bool abandoned = false;
   if (!Machine::started()) return;
   if (!abandoned && !thisCall().inCallback && !waitForIdleThreads(std::chrono::seconds(2))) {
@@ -33,6 +34,13 @@ bool isForkedChild = false;
     printWarning("the program ended while the device was busy; the rest of that work did not run");
   }
   machine().flushOutput();
+}
+
+// A handler that a destructor adds runs after the destructors of all libraries.
+[[gnu::destructor]] void finishLast() {
+  finishAtExit();
+  if (!Machine::started() || !machine().hooks.wants(Events::Contexts)) return;
+  on_exit([](int, void*) { allocations().announceEnd(nullptr); }, nullptr);
 }
 
 bool blockingIsRequested() {

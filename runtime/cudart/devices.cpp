@@ -26,10 +26,12 @@ void setPrimaryFlags(unsigned flags) {
 }  // namespace
 
 OCELOT_API cudaError_t cudaGetLastError() {
-  return std::exchange(thisCall().lastError, cudaSuccess);
+  const cudaError_t status = readLastError(__func__);
+  thisCall().lastError = cudaSuccess;
+  return status;
 }
 
-OCELOT_API cudaError_t cudaPeekAtLastError() { return thisCall().lastError; }
+OCELOT_API cudaError_t cudaPeekAtLastError() { return readLastError(__func__); }
 
 OCELOT_API const char* cudaGetErrorName(cudaError_t error) {
   const char* const name = describeError(error).runtimeName;

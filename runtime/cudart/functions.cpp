@@ -40,6 +40,7 @@ OCELOT_API cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 bl
 OCELOT_API cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block,
                                           void** arguments, size_t sharedBytes,
                                           cudaStream_t stream) {
+  thisCall().statusIsHidden = true;
   return cudaLaunchKernel(kernel, grid, block, arguments, sharedBytes, stream);
 }
 

@@ -37,7 +37,9 @@ using Agenda = std::vector<std::optional<Operation>>;
 executive::LaunchResult runGrid(const KernelLaunch& kernel, Family& family, Agenda& agenda,
                                 bool wasSubmitted) {
   Grid grid(family);
-  executive::LaunchResult result = machine().device->run(GridLaunch{kernel.launch, grid});
+  GridLaunch launch{kernel.launch, grid};
+  launch.work = runningWork();
+  executive::LaunchResult result = machine().device->run(launch);
   std::move(grid.tails.rbegin(), grid.tails.rend(), std::back_inserter(agenda));
   if (wasSubmitted) agenda.emplace_back();
   std::move(grid.children.rbegin(), grid.children.rend(), std::back_inserter(agenda));

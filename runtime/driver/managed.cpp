@@ -109,6 +109,7 @@ OCELOT_API CUresult cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes, CUm
     forbidIfCapturing(*Stream::of(stream));
     require(flags == 0);
     managedBlock(address, bytes);
+    Stream::of(stream)->waitFor({});  // It takes its turn like any work.
     managedAdvice().change(address, bytes,
                            [&](Advice& advice) { advice.lastPrefetch = checked(location); });
   });

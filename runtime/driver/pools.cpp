@@ -23,7 +23,7 @@ CUdeviceptr allocateInStream(size_t bytes, const std::shared_ptr<MemoryPool>& po
   if (bytes == 0) return 0;
   if (!isCapturing(*stream)) {
     forbidIfCapturing(*stream);
-    return allocations().allocateFrom(pool, stream->context(), bytes);
+    return allocations().allocateFrom(pool, *stream, bytes);
   }
   if (pool->kind() != AllocationKind::Device) failUnsupported("capturing a host allocation");
   const std::shared_ptr<GraphMemory> memory = GraphMemory::create(bytes);

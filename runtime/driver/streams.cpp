@@ -109,9 +109,10 @@ OCELOT_API CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback callba
                                         unsigned flags) {
   return driverCall(__func__, [&] {
     require(callback != nullptr && flags == 0);
-    Stream::of(stream)->submit([stream, callback, argument](StickyError& error) {
+    Task task = [stream, callback, argument](StickyError& error) {
       runCallback([&] { callback(stream, error.get(), argument); });
-    });
+    };
+    Stream::of(stream)->submit(NamedTask{ocelot::WorkKind::HostFunction, std::move(task)});
   });
 }
 

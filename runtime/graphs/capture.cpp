@@ -131,6 +131,7 @@ struct ToPayload {
   Payload operator()(KernelLaunch& kernel) const { return KernelNode{std::move(kernel)}; }
   Payload operator()(Copy& copy) const { return CopyNode{std::move(copy)}; }
   Payload operator()(Task&) const { fail(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED); }
+  Payload operator()(NamedTask&) const { fail(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED); }
   Payload operator()(auto& work) const { return std::move(work); }
 };
 
@@ -226,7 +227,7 @@ CUstreamCaptureMode exchangeCaptureMode(CUstreamCaptureMode mode) {
 
 bool captureOperation(const Stream& stream, Operation& operation) {
   if (!isCapturing(stream)) return false;
-  if (std::holds_alternative<Task>(operation)) forbidIfCapturing(stream);
+  if (isTask(operation)) forbidIfCapturing(stream);
   captureNode(stream, std::visit(ToPayload{}, operation));
   return true;
 }

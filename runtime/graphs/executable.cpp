@@ -4,6 +4,7 @@
 
 #include "runtime/context.h"
 #include "runtime/graphs/capture.h"
+#include "runtime/streams/announcements.h"
 
 namespace ocelot::runtime {
 namespace {
@@ -77,13 +78,11 @@ void Executable::launch(Stream& stream) {
   {
     const std::lock_guard lock(mutex_);
     if (!plan_) plan_.emplace(*graph_);
-    if (lastLaunch_.queue && lastStream_.id != stream.id()) {
-      stream.waitFor(lastLaunch_);
-      announceOrder(lastStream_, stream.party());
-    }
+    if (!lastLaunch_.reached()) stream.waitFor(lastLaunch_);
+    if (lastPoint_) announceOrder(lastPoint_->party(), stream.party());
     plan_->submit(stream, (flags_ & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH) != 0);
     lastLaunch_ = stream.end();
-    lastStream_ = stream.party();
+    lastPoint_ = Point::after(stream.party());
   }
   stream.blockIfConfigured();
 }

@@ -36,7 +36,7 @@ class Executable final : public Handled<Executable, CUgraphExec, CUDA_ERROR_INVA
   std::unordered_map<CUgraphNode, Node*> byOrigin_;
   std::optional<Plan> plan_;  // Empty after a change.
   Marker lastLaunch_;
-  Party lastStream_{};
+  std::shared_ptr<const Point> lastPoint_;
 };
 
 }  // namespace ocelot::runtime

@@ -5,6 +5,8 @@
 #include <unordered_set>
 
 #include "runtime/code/launch.h"
+#include "runtime/streams/announcements.h"
+#include "trace/session.h"
 
 namespace ocelot::runtime {
 namespace {
@@ -78,6 +80,7 @@ Node& Graph::add(Payload payload, const Dependencies& after) {
   for (const std::shared_ptr<Graph>& inner : payload.subgraphs()) inner->embedded = true;
 
   Node& node = *nodes_.emplace_back(Node::makeListed(*this, std::move(payload)));
+  if (streamsAreWatched()) node.addedAt = trace::captureHostStack();
   for (std::size_t i = 0; i < before.size(); ++i) {
     link(*before[i], node, after.data != nullptr ? after.data[i] : CUgraphEdgeData{});
   }
@@ -156,6 +159,7 @@ std::shared_ptr<Graph> Graph::clone() const {
       inner->embedded = true;
     }
     twin.origin = node->handle();
+    twin.addedAt = node->addedAt;
     twins[node.get()] = &twin;
   }
   for (const std::shared_ptr<Node>& node : nodes_) {

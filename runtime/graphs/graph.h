@@ -91,6 +91,7 @@ class Node final : public Handled<Node, CUgraphNode, CUDA_ERROR_INVALID_VALUE> {
   std::vector<Edge> dependencies, dependents;
   CUgraphNode origin = nullptr;  // The node of which this is a clone.
   bool enabled = true;
+  HostStack addedAt;  // Empty unless a generator watches streams.
 };
 
 // An edge that is a full dependency. Here the others are too.

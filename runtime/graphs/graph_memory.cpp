@@ -32,7 +32,8 @@ std::shared_ptr<GraphMemory> lookUp(Address address) {
 
 GraphMemory::GraphMemory(std::uint64_t size) : size_(size) {
   require(size != 0);
-  const auto address = machine().memory.allocate({.size = size, .stack = machine().hostStack()});
+  const auto address = machine().memory.allocate(
+      {.size = size, .stack = machine().hostStack(), .origin = AllocationOrigin::Graph});
   require(address.has_value(), CUDA_ERROR_OUT_OF_MEMORY);
   address_ = *address;
 }
@@ -74,7 +75,25 @@ void GraphMemory::resetHighest() {
   index.totals.highest = index.totals.current;
 }
 
-void GraphMemory::makeLive(const Context& context) { publish(&context); }
+void GraphMemory::makeLive(const Context& context) {
+  context_ = &context;
+  publish(&context);
+}
+
+std::vector<Address> GraphMemory::liveIn(const Context* context) {
+  std::vector<std::shared_ptr<GraphMemory>> all;  // Outlives the lock, which a destructor takes.
+  {
+    const std::lock_guard lock(theIndex().mutex);
+    for (const auto& [address, memory] : theIndex().byAddress) all.push_back(memory.lock());
+  }
+  std::vector<Address> addresses;
+  for (const std::shared_ptr<GraphMemory>& memory : all) {
+    if (memory && memory->live() && (context == nullptr || memory->context_ == context)) {
+      addresses.push_back(memory->address_);
+    }
+  }
+  return addresses;
+}
 
 std::shared_ptr<GraphMemory> GraphMemory::free(Address address) {
   std::shared_ptr<GraphMemory> memory = lookUp(address);

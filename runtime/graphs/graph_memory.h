@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "runtime/object.h"
 
@@ -25,6 +26,8 @@ class GraphMemory final : public Handled<GraphMemory, void*> {
   static std::shared_ptr<GraphMemory> at(Address address);
   // Null unless such memory was live at the address. Its bytes go with the last reference.
   static std::shared_ptr<GraphMemory> free(Address address);
+  // What is live in this context, or in any if it is null.
+  static std::vector<Address> liveIn(const Context* context);
   static Totals totals();
   static void resetHighest();
 
@@ -38,6 +41,7 @@ class GraphMemory final : public Handled<GraphMemory, void*> {
  private:
   const std::uint64_t size_;
   Address address_ = 0;
+  const Context* context_ = nullptr;
 };
 
 }  // namespace ocelot::runtime

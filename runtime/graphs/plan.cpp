@@ -1,13 +1,13 @@
 #include "runtime/graphs/plan.h"
 
 #include <algorithm>
+#include <unordered_map>
+
+#include "ocelot/trace/work_events.h"
+#include "runtime/streams/announcements.h"
 
 namespace ocelot::runtime {
 namespace {
-
-void run(const std::vector<Operation>& sequence, StickyError& error) {
-  for (const Operation& operation : sequence) execute(operation, error);
-}
 
 // Nothing for a node that is not plain work.
 std::optional<Operation> workOf(const Payload& payload) {
@@ -28,81 +28,108 @@ bool mayBeInBody(CUgraphNodeType type) {
 }  // namespace
 
 Plan::Plan(const Graph& graph) {
-  const auto first = std::make_shared<Sequence>(1);
-  steps_.emplace_back(first);
-  flatten(graph, nullptr);
-  first->front() = [conditions = conditions_](StickyError&) {
+  flatten(graph, *steps_, false);
+  steps_->front().action = Task([conditions = conditions_, held = held_](StickyError&) {
     for (const std::shared_ptr<Condition>& condition : conditions) {
       if (condition->initial) condition->value = *condition->initial;
     }
-  };
-  if (!held_.empty()) lastSequence().emplace_back([held = held_](StickyError&) {});
+  });
 }
 
 void Plan::submit(Stream& stream, bool freeFirst) const {
   updateMemory(stream.context(), freeFirst);
-  for (const Step& step : steps_) {
-    if (const auto* const record = std::get_if<EventRecordNode>(&step)) {
-      record->event->record(stream);
-    } else if (const auto* const wait = std::get_if<EventWaitNode>(&step)) {
-      wait->event->holdBack(stream);
-    } else {
-      stream.submit([sequence = std::get<0>(step)](StickyError& error) { run(*sequence, error); });
+  WorkTag first;
+  const Points records = streamsAreWatched() ? announce(stream, first) : Points{};
+  std::size_t begin = 0, recorded = 0;
+  const auto submitUpTo = [&](std::size_t end) {
+    WorkTag tag = first;
+    if (tag.id != 0) tag.id += begin;
+    if (begin != end) {
+      stream.submit([all = steps_, part = std::span(*steps_).subspan(begin, end - begin),
+                     tag](StickyError& error) { run(part, tag, error); });
     }
+    begin = end + 1;
+  };
+  for (std::size_t i = 0; i < steps_->size(); ++i) {
+    const auto& action = (*steps_)[i].action;
+    if (const auto* const record = std::get_if<EventRecordNode>(&action)) {
+      submitUpTo(i);
+      record->event->record(stream, records.empty() ? nullptr : records[recorded++]);
+    } else if (const auto* const wait = std::get_if<EventWaitNode>(&action)) {
+      submitUpTo(i);
+      wait->event->holdBack(stream);
+    }
+  }
+  submitUpTo(steps_->size());
+}
+
+// With no tag, the steps are part of the work that is running.
+void Plan::run(std::span<const Step> steps, WorkTag tag, StickyError& error) {
+  for (const Step& step : steps) {
+    tag.addedAt = &step.addedAt;
+    if (const auto* const operation = std::get_if<Operation>(&step.action)) {
+      execute(*operation, error, tag);
+    }
+    if (tag.id != 0) ++tag.id;
   }
 }
 
-Plan::Sequence& Plan::lastSequence() {
-  if (steps_.back().index() != 0) steps_.emplace_back(std::make_shared<Sequence>());
-  return *std::get<0>(steps_.back());
-}
-
-// `body` is null except inside a conditional node.
-void Plan::flatten(const Graph& graph, Sequence* body) {
+// The graph's first nodes follow the last step so far, and a new last step follows them all.
+void Plan::flatten(const Graph& graph, Steps& steps, bool isBody) {
   for (const std::shared_ptr<Condition>& condition : graph.conditions) {
     require(condition->hasNode);
     conditions_.push_back(condition);
   }
   for (const auto& [object, references] : graph.userObjects) held_.push_back(object);
-  for (Node* node : graph.sorted()) {
-    if (node->enabled) flatten(*node, body);
+  const std::size_t entry = steps.size() - 1;
+  std::unordered_map<const Node*, std::size_t> ends;
+  Step exit{.after = {entry}};
+  for (const Node* node : graph.sorted()) {
+    require(!isBody || mayBeInBody(node->payload.type()));
+    Step step{.addedAt = node->addedAt};
+    if (node->enabled) step.action = actionOf(node->payload);
+    for (const Node::Edge& edge : node->dependencies) step.after.push_back(ends.at(edge.node));
+    if (step.after.empty()) step.after.push_back(entry);
+    steps.push_back(std::move(step));
+    if (const auto* const child = std::get_if<ChildNode>(&node->payload)) {
+      flatten(*child->graph, steps, isBody);
+    }
+    ends[node] = steps.size() - 1;
+    if (node->dependents.empty()) exit.after.push_back(steps.size() - 1);
   }
+  steps.push_back(std::move(exit));
 }
 
-void Plan::flatten(Node& node, Sequence* body) {
-  const Payload& payload = node.payload;
-  require(body == nullptr || mayBeInBody(payload.type()));
-  std::optional<Operation> work = workOf(payload);
+decltype(Plan::Step::action) Plan::actionOf(const Payload& payload) {
+  if (std::optional<Operation> work = workOf(payload)) return std::move(*work);
+  if (const auto* const record = std::get_if<EventRecordNode>(&payload)) return *record;
+  if (const auto* const wait = std::get_if<EventWaitNode>(&payload)) return *wait;
   if (const auto* const conditional = std::get_if<ConditionalNode>(&payload)) {
-    work = conditionalTask(*conditional);
+    return NamedTask{WorkKind::Conditional, conditionalTask(*conditional)};
   }
-  if (work) {
-    (body != nullptr ? *body : lastSequence()).push_back(std::move(*work));
-  } else if (const auto* const child = std::get_if<ChildNode>(&payload)) {
-    flatten(*child->graph, body);
-  } else if (const auto* const record = std::get_if<EventRecordNode>(&payload)) {
-    steps_.emplace_back(*record);
-  } else if (const auto* const wait = std::get_if<EventWaitNode>(&payload)) {
-    steps_.emplace_back(*wait);
-  } else if (const auto* const allocate = std::get_if<AllocateNode>(&payload)) {
+  if (const auto* const allocate = std::get_if<AllocateNode>(&payload)) {
     held_.push_back(allocated_.emplace_back(allocate->memory));
-  } else if (const auto* const free = std::get_if<FreeNode>(&payload)) {
-    held_.push_back(freed_.emplace_back(free->memory));
+    return NamedTask{WorkKind::Allocate, {}, allocate->memory->address(), allocate->memory->size()};
   }
+  if (const auto* const free = std::get_if<FreeNode>(&payload)) {
+    held_.push_back(freed_.emplace_back(free->memory));
+    return NamedTask{WorkKind::Free, {}, free->memory->address(), free->memory->size()};
+  }
+  return EmptyNode{};
 }
 
 Task Plan::conditionalTask(const ConditionalNode& node) {
-  std::vector<Sequence> bodies(node.bodies.size());
-  for (std::size_t i = 0; i < bodies.size(); ++i) flatten(*node.bodies[i], &bodies[i]);
+  std::vector<Steps> bodies(node.bodies.size(), Steps(1));
+  for (std::size_t i = 0; i < bodies.size(); ++i) flatten(*node.bodies[i], bodies[i], true);
   return [condition = node.condition, type = node.type,
           bodies = std::move(bodies)](StickyError& error) {
     if (type == CU_GRAPH_COND_TYPE_WHILE) {
-      while (condition->value != 0 && error.get() == CUDA_SUCCESS) run(bodies[0], error);
+      while (condition->value != 0 && error.get() == CUDA_SUCCESS) run(bodies[0], {}, error);
       return;
     }
     const unsigned value = condition->value;
     const unsigned chosen = type == CU_GRAPH_COND_TYPE_SWITCH ? value : value != 0 ? 0 : 1;
-    if (chosen < bodies.size()) run(bodies[chosen], error);
+    if (chosen < bodies.size()) run(bodies[chosen], {}, error);
   };
 }
 
@@ -118,6 +145,39 @@ void Plan::updateMemory(Context& context, bool freeFirst) const {
   }
   for (const std::shared_ptr<GraphMemory>& memory : allocated_) memory->makeLive(context);
   for (const std::shared_ptr<GraphMemory>& memory : freed_) memory->retire();
+}
+
+// Tells of the graph's own edges, not of the order in which the steps happen to run here. Returns
+// what the nodes that record events record.
+Plan::Points Plan::announce(Stream& stream, WorkTag& first) const {
+  const auto lock = lockAnnouncements();
+  first = newTags(&stream, steps_->size());
+  const auto partyOf = [&](std::size_t index) {
+    return Party{Party::Kind::Point, first.id + index};
+  };
+  stream.announceTurn();
+  announceOrder(stream.party(), partyOf(0));
+  Points records;
+  std::unordered_map<const Event*, std::shared_ptr<const Point>> recordedHere;
+  for (std::size_t i = 0; i < steps_->size(); ++i) {
+    const Step& step = (*steps_)[i];
+    for (const std::size_t before : step.after) announceOrder(partyOf(before), partyOf(i));
+    if (const auto* const operation = std::get_if<Operation>(&step.action)) {
+      WorkTag tag = first;
+      tag.id += i;
+      tag.addedAt = &step.addedAt;
+      announceSubmission(*operation, tag, partyOf(i));
+    } else if (const auto* const record = std::get_if<EventRecordNode>(&step.action)) {
+      recordedHere[record->event.get()] = records.emplace_back(Point::after(partyOf(i)));
+    } else if (const auto* const wait = std::get_if<EventWaitNode>(&step.action)) {
+      const auto here = recordedHere.find(wait->event.get());
+      const auto point = here != recordedHere.end() ? here->second : wait->event->lastPoint();
+      if (point) announceOrder(point->party(), partyOf(i));
+    }
+  }
+  announceOrder(partyOf(steps_->size() - 1), stream.party());
+  for (std::size_t i = 0; i < steps_->size(); ++i) announceEnd(partyOf(i));
+  return records;
 }
 
 }  // namespace ocelot::runtime

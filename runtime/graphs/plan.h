@@ -18,17 +18,25 @@ class Plan {
   void submit(Stream& stream, bool freeFirst) const;
 
  private:
-  using Sequence = std::vector<Operation>;
-  // Events belong to the host too, so their nodes divide the sequences.
-  using Step = std::variant<std::shared_ptr<Sequence>, EventRecordNode, EventWaitNode>;
+  using Indices = std::vector<std::size_t>;
+  struct Step {
+    // Events belong to the host too, so the stream gets the steps between them separately.
+    std::variant<EmptyNode, Operation, EventRecordNode, EventWaitNode> action;
+    Indices after;  // The earlier steps that it depends on.
+    HostStack addedAt;
+  };
+  using Steps = std::vector<Step>;
+  using Points = std::vector<std::shared_ptr<const Point>>;
 
-  Sequence& lastSequence();
-  void flatten(const Graph& graph, Sequence* body);
-  void flatten(Node& node, Sequence* body);
+  static void run(std::span<const Step> steps, WorkTag tag, StickyError& error);
+
+  void flatten(const Graph& graph, Steps& steps, bool isBody);
+  decltype(Step::action) actionOf(const Payload& payload);
   Task conditionalTask(const ConditionalNode& node);
   void updateMemory(Context& context, bool freeFirst) const;
+  Points announce(Stream& stream, WorkTag& first) const;
 
-  std::vector<Step> steps_;
+  std::shared_ptr<Steps> steps_ = std::make_shared<Steps>(1);
   std::vector<std::shared_ptr<Condition>> conditions_;
   std::vector<std::shared_ptr<GraphMemory>> allocated_, freed_;
   // What must outlive a launch: the graph's memory and the application's objects.

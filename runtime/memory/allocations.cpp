@@ -5,6 +5,7 @@
 
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/host_events.h"
+#include "ocelot/trace/work_events.h"
 #include "runtime/call.h"
 #include "runtime/context.h"
 #include "runtime/graphs/capture.h"
@@ -13,6 +14,7 @@
 #include "runtime/memory/advice.h"
 #include "runtime/memory/pool.h"
 #include "runtime/properties.h"
+#include "runtime/streams/announcements.h"
 
 namespace ocelot::runtime {
 namespace {
@@ -34,15 +36,26 @@ Address Allocations::allocate(Context& context, std::uint64_t size, AllocationKi
   return place({0, size, kind, context.handle(), flags});
 }
 
-Address Allocations::allocateFrom(const std::shared_ptr<MemoryPool>& pool, Context& context,
+Address Allocations::allocateArray(Context& context, std::uint64_t size) {
+  return place({.size = size, .context = context.handle(), .origin = AllocationOrigin::Array});
+}
+
+Address Allocations::allocateFrom(const std::shared_ptr<MemoryPool>& pool, Stream& stream,
                                   std::uint64_t size) {
   pool->lend(size);
+  Address address = 0;
   try {
-    return place({.size = size, .kind = pool->kind(), .context = context.handle(), .pool = pool});
+    address = place({.size = size,
+                     .kind = pool->kind(),
+                     .context = stream.context().handle(),
+                     .pool = pool,
+                     .origin = AllocationOrigin::Pool});
   } catch (const ApiError&) {
     pool->takeBack(size);
     throw;
   }
+  stream.submitBrief(NamedTask{WorkKind::Allocate, {}, address, size});
+  return address;
 }
 
 void Allocations::registerHost(Context& context, Address address, std::uint64_t size,
@@ -57,22 +70,28 @@ void Allocations::registerHost(Context& context, Address address, std::uint64_t 
 
 void Allocations::free(Address address, std::initializer_list<AllocationKind> kinds) {
   Context::current().synchronize();
-  if (std::ranges::count(kinds, AllocationKind::Device) != 0 && GraphMemory::free(address)) return;
+  if (std::ranges::count(kinds, AllocationKind::Device) != 0) {
+    if (const std::shared_ptr<GraphMemory> memory = GraphMemory::free(address)) {
+      return announceDone(NamedTask{WorkKind::Free, {}, address, memory->size()});
+    }
+  }
   release(extract(address, kinds), machine().hostStack());
 }
 
 void Allocations::freeInOrder(Address address, Stream& stream) {
   forbidIfCapturing(stream);
   if (const std::shared_ptr<GraphMemory> memory = GraphMemory::free(address)) {
-    stream.submitBrief([memory](StickyError&) {});
+    stream.submitBrief(
+        NamedTask{WorkKind::Free, [memory](StickyError&) {}, address, memory->size()});
     return;
   }
   const std::optional<Block> found = find(address);
   const bool pooled = found && found->pool;
   require(pooled || !found || found->kind != AllocationKind::Managed, CUDA_ERROR_NOT_SUPPORTED);
+  const Block block = extract(address, {pooled ? found->kind : AllocationKind::Device});
+  Task task = [block, stack = machine().hostStack()](StickyError&) { release(block, stack); };
   const Marker done =
-      stream.submitBrief([block = extract(address, {pooled ? found->kind : AllocationKind::Device}),
-                          stack = machine().hostStack()](StickyError&) { release(block, stack); });
+      stream.submitBrief(NamedTask{WorkKind::Free, std::move(task), address, block.size});
   const std::lock_guard lock(mutex_);
   std::erase_if(pendingFrees_,
                 [&](const Marker& m) { return m.queue == done.queue || m.reached(); });
@@ -94,6 +113,26 @@ void Allocations::freeAllOf(const Context& context) {
     if (block.pool) block.pool->takeBack(block.size);
     release(block, stack);
   }
+}
+
+void Allocations::announceEnd(const Context* context) {
+  if (!machine().hooks.wants(Events::Contexts)) return;
+  const auto hasFault = [](const Context* one) {
+    return one != nullptr && one->error()->get() != CUDA_SUCCESS;
+  };
+  std::vector<Address> unfreed = GraphMemory::liveIn(context);
+  bool faulted = hasFault(context);
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [address, block] : blocks_) {
+      if (context != nullptr && block.context != context->handle()) continue;
+      unfreed.push_back(address);
+      faulted = faulted || hasFault(Context::find(block.context).get());
+    }
+  }
+  using enum ContextEndEvent::Cause;
+  raise(Events::Contexts, &Generator::contextEnds,
+        {context != nullptr ? Call : ProcessExit, faulted, unfreed});
 }
 
 std::optional<Block> Allocations::find(Address address) {
@@ -129,7 +168,10 @@ void Allocations::insert(Block block) {
 // A GPU would reuse what streams are about to free. Here the host waits for it, if it must.
 Address Allocations::place(Block block) {
   forbidDuringCapture();
-  const executive::AllocationRequest request{block.size, block.kind, {}, machine().hostStack()};
+  const executive::AllocationRequest request{.size = block.size,
+                                             .kind = block.kind,
+                                             .stack = machine().hostStack(),
+                                             .origin = block.origin};
   std::optional<Address> address = machine().memory.allocate(request);
   if (!address) {
     std::unique_lock lock(mutex_);

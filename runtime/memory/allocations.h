@@ -26,6 +26,7 @@ struct Block {
   std::uint64_t id = 0;
   bool syncMemops = false;
   std::shared_ptr<MemoryPool> pool;
+  AllocationOrigin origin{};
 
   bool isHostMemory() const {
     return kind == AllocationKind::Pinned || kind == AllocationKind::Registered;
@@ -39,9 +40,9 @@ struct Block {
 class Allocations {
  public:
   Address allocate(Context& context, std::uint64_t size, AllocationKind kind, unsigned flags = 0);
+  Address allocateArray(Context& context, std::uint64_t size);
   // The memory is there at once; only its release follows the order of a stream.
-  Address allocateFrom(const std::shared_ptr<MemoryPool>& pool, Context& context,
-                       std::uint64_t size);
+  Address allocateFrom(const std::shared_ptr<MemoryPool>& pool, Stream& stream, std::uint64_t size);
   void registerHost(Context& context, Address address, std::uint64_t size, unsigned flags);
 
   // Waits for the context's work first, as a GPU does. Refused unless a block of one of these
@@ -49,6 +50,8 @@ class Allocations {
   void free(Address address, std::initializer_list<AllocationKind> kinds);
   void freeInOrder(Address address, Stream& stream);
   void freeAllOf(const Context& context);
+  // Tells the generators what a context leaves behind; null stands for the end of the process.
+  void announceEnd(const Context* context);
 
   // The block that contains the address. It may also be a variable or part of the device heap.
   std::optional<Block> find(Address address);

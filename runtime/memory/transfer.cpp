@@ -131,17 +131,19 @@ void transfer(Copy copy, CUstream handle, CallForm form) {
   if (copy.extent.empty()) return;
   const auto [to, from] = check(copy, stream->id());
   bool waits = to != Residence::Device || from != Residence::Device;
+  bool promised = true;
   if (form == CallForm::Async && isCapturing(*stream)) {
     waits = false;
   } else if (form == CallForm::Async) {
     waits = to == Residence::Pageable || (onHost(to) && onHost(from));
     if (!waits && from == Residence::Pageable) {
       waits = copy.extent.width * copy.extent.height * copy.extent.depth > kMostStagedBytes;
+      promised = false;
       if (!waits) stage(copy);
     }
   }
   if (waits) {
-    stream->run(std::move(copy));
+    stream->run(std::move(copy), promised);
   } else {
     stream->submit(std::move(copy));
   }

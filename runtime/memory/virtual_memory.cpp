@@ -40,7 +40,8 @@ void changeAccess(Address address, VirtualMemory::Mapping& mapping, CUmemAccess_
                                        .stack = machine().hostStack(),
                                        .storage = shadowOf(address),
                                        .address = address,
-                                       .readOnly = access == CU_MEM_ACCESS_FLAGS_PROT_READ});
+                                       .readOnly = access == CU_MEM_ACCESS_FLAGS_PROT_READ,
+                                       .origin = AllocationOrigin::Mapping});
   require(placed.has_value(), CUDA_ERROR_OUT_OF_MEMORY);
   mapping.access = access;
 }

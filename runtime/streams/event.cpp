@@ -3,6 +3,7 @@
 #include "runtime/call.h"
 #include "runtime/context.h"
 #include "runtime/graphs/capture.h"
+#include "runtime/streams/announcements.h"
 
 namespace ocelot::runtime {
 
@@ -13,7 +14,7 @@ Event::Event(std::shared_ptr<Context> context, unsigned flags)
   require((flags & ~kKnown) == 0 && !(timed_ && (flags & CU_EVENT_INTERPROCESS) != 0));
 }
 
-void Event::record(Stream& stream) {
+void Event::record(Stream& stream, std::shared_ptr<const Point> point) {
   require(&stream.context() == context_.get(), CUDA_ERROR_INVALID_HANDLE);
   Record record{.captured = capturePoint(stream)};
   if (!record.captured) {
@@ -21,7 +22,7 @@ void Event::record(Stream& stream) {
     record.marker = stream.submitBrief([time = record.time](StickyError&) {
       if (time) *time = std::chrono::steady_clock::now();
     });
-    announceOrder(stream.party(), party());
+    record.point = point ? std::move(point) : Point::after(stream.party());
   }
   const std::lock_guard lock(mutex_);
   last_ = std::move(record);
@@ -34,15 +35,18 @@ void Event::holdBack(Stream& stream) {
   } else if (record.marker.queue) {
     forbidIfCapturing(stream, CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
     stream.waitFor(record.marker);
-    announceOrder(party(), stream.party());
+    if (record.point) announceOrder(record.point->party(), stream.party());
   }
 }
+
+std::shared_ptr<const Point> Event::lastPoint() { return lastRecord().point; }
 
 bool Event::done() {
   const Record record = recordForHost();
   forbidDuringCapture();
   if (!record.marker.reached()) return false;
-  hostHasSeen();
+  hostHasSeen(record);
+  context_->hostHasWaited();
   return true;
 }
 
@@ -50,14 +54,17 @@ void Event::synchronize() {
   forbidInCallback();
   const Record record = recordForHost();
   forbidDuringCapture();
-  record.marker.wait();
-  hostHasSeen();
+  if (record.point) announceWait(record.point->party());
+  if (record.marker.wait()) hostHasSeen(record);
+  context_->hostHasWaited();
 }
 
 float Event::millisecondsSince(Event& start) {
   const Record first = start.recordForHost(), second = recordForHost();
   require(first.time && second.time, CUDA_ERROR_INVALID_HANDLE);
   require(first.marker.reached() && second.marker.reached(), CUDA_ERROR_NOT_READY);
+  hostHasSeen(first);
+  hostHasSeen(second);
   return std::chrono::duration<float, std::milli>(*second.time - *first.time).count();
 }
 
@@ -73,9 +80,8 @@ Event::Record Event::recordForHost() {
   return record;
 }
 
-void Event::hostHasSeen() {
-  announceOrder(party(), hostThread());
-  context_->hostHasWaited();
+void Event::hostHasSeen(const Record& record) {
+  if (record.point) announceOrder(record.point->party(), hostThread());
 }
 
 }  // namespace ocelot::runtime

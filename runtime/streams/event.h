@@ -18,9 +18,13 @@ class Event final : public Handled<Event, CUevent> {
 
   Context& context() const { return *context_; }
 
-  void record(Stream& stream);
+  // A graph's node says what precedes it, which is not all that precedes it in the stream.
+  void record(Stream& stream, std::shared_ptr<const Point> point = nullptr);
   // Later work of the stream waits for the present record, however often it is recorded again.
   void holdBack(Stream& stream);
+
+  // The present record as generators know it, or null.
+  std::shared_ptr<const Point> lastPoint();
 
   bool done();
   void synchronize();
@@ -32,12 +36,12 @@ class Event final : public Handled<Event, CUevent> {
     Marker marker;
     std::shared_ptr<Time> time;                    // Written before the marker is reached.
     std::shared_ptr<const CapturePoint> captured;  // Instead of the others.
+    std::shared_ptr<const Point> point;
   };
 
-  Party party() const { return {Party::Kind::Event, id()}; }
   Record lastRecord();
   Record recordForHost();
-  void hostHasSeen();
+  static void hostHasSeen(const Record& record);
 
   const std::shared_ptr<Context> context_;
   const bool timed_;

@@ -5,6 +5,7 @@
 #include "runtime/call.h"
 #include "runtime/device_runtime/grid.h"
 #include "runtime/machine.h"
+#include "runtime/streams/announcements.h"
 #include "runtime/streams/word_operations.h"
 #include "support/diagnostics.h"
 
@@ -42,6 +43,9 @@ struct Executor {
     runCallback([&] { call.function(call.argument); });
   }
   void operator()(const Task& task) const { task(error); }
+  void operator()(const NamedTask& task) const {
+    if (task.run) task.run(error);
+  }
 
   void expectMemory(bool present) const {
     if (present) return;
@@ -50,16 +54,35 @@ struct Executor {
   }
 };
 
-}  // namespace
+thread_local const WorkTag* running = nullptr;
 
-void execute(const Operation& operation, StickyError& error) {
-  if (error.get() != CUDA_SUCCESS && !std::holds_alternative<Task>(operation)) return;
+void attempt(const Operation& operation, StickyError& error, const WorkTag& tag) {
+  if (error.get() != CUDA_SUCCESS && !isTask(operation)) return;
   try {
+    announceBeginning(operation, tag);
     std::visit(Executor{error}, operation);
   } catch (const std::exception& failure) {
     printError(std::string("work in a stream failed: ") + failure.what());
     error.set(CUDA_ERROR_LAUNCH_FAILED);
   }
+}
+
+}  // namespace
+
+std::uint64_t runningWork() { return running != nullptr ? running->id : 0; }
+
+void execute(const Operation& operation, StickyError& error, WorkTag tag) {
+  if (tag.id == 0 && running != nullptr) {
+    const HostStack* const addedAt = tag.addedAt != nullptr ? tag.addedAt : running->addedAt;
+    tag = *running;
+    tag.nested = true;
+    tag.addedAt = addedAt;
+  }
+  if (tag.id == 0) return attempt(operation, error, tag);
+  const WorkTag* const outer = std::exchange(running, &tag);
+  attempt(operation, error, tag);
+  running = outer;
+  announceCompletion(operation, tag, error.get());
 }
 
 void runCallback(const std::function<void()>& callback) {

@@ -10,6 +10,10 @@
 #include "executive/device.h"
 #include "runtime/memory/region.h"
 
+namespace ocelot {
+enum class WorkKind : std::uint8_t;
+}
+
 namespace ocelot::runtime {
 
 class Function;
@@ -48,10 +52,35 @@ struct WordOperations {
 // The runtime's own work. It runs even after a fault, and cannot be captured.
 using Task = std::function<void(StickyError&)>;
 
-using Operation = std::variant<KernelLaunch, Copy, Fill, HostCall, WordOperations, Task>;
+// A task that generators hear of as work.
+struct NamedTask {
+  WorkKind kind;
+  Task run;  // May be empty.
+  Address address = 0;
+  std::uint64_t bytes = 0;
+};
 
-// Throws nothing: a failure becomes the sticky error.
-void execute(const Operation& operation, StickyError& error);
+using Operation = std::variant<KernelLaunch, Copy, Fill, HostCall, WordOperations, Task, NamedTask>;
+
+inline bool isTask(const Operation& operation) {
+  return std::holds_alternative<Task>(operation) || std::holds_alternative<NamedTask>(operation);
+}
+
+// How generators know an operation: see WorkEvent. The id is 0 if none is watching.
+struct WorkTag {
+  std::uint64_t id = 0, stream = 0;
+  int device = 0;
+  bool nested = false;
+  const char* call = "";
+  const HostStack* addedAt = nullptr;
+};
+
+// The id of the work that this thread is running, or 0.
+std::uint64_t runningWork();
+
+// Throws nothing: a failure becomes the sticky error. With no tag, the operation is part of the
+// work that is running.
+void execute(const Operation& operation, StickyError& error, WorkTag tag = {});
 
 // Runs the application's code, in which CUDA calls are not permitted.
 void runCallback(const std::function<void()>& callback);

@@ -1,14 +1,12 @@
 #include "runtime/streams/stream.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
-#include "ocelot/trace/generator.h"
 #include "runtime/call.h"
 #include "runtime/context.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
+#include "runtime/streams/announcements.h"
 
 namespace ocelot::runtime {
 namespace {
@@ -24,15 +22,6 @@ void requireStreamAttribute(CUlaunchAttributeID which) {
 
 }  // namespace
 
-Party hostThread() {
-  static thread_local const auto id = static_cast<std::uint64_t>(gettid());
-  return {Party::Kind::HostThread, id};
-}
-
-void announceOrder(Party before, Party after) {
-  raise(Events::Ordering, &Generator::ordering, {before, after});
-}
-
 Stream::Stream(std::shared_ptr<Context> context, Kind kind, int priority)
     : context_(std::move(context)),
       kind_(kind),
@@ -41,6 +30,8 @@ Stream::Stream(std::shared_ptr<Context> context, Kind kind, int priority)
   setAttribute(CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY, {.syncPolicy = CU_SYNC_POLICY_AUTO});
   setAttribute(CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP, {.memSyncDomainMap = {0, 1}});
 }
+
+Stream::~Stream() { announceEnd(party()); }
 
 std::shared_ptr<Stream> Stream::of(CUstream handle) {
   if (handle == nullptr) {
@@ -55,23 +46,25 @@ std::shared_ptr<Stream> Stream::of(CUstream handle) {
 
 void Stream::submit(Operation operation) {
   if (captureOperation(*this, operation)) return;
-  takeTurn();
-  queue_->push(std::move(operation));
+  const WorkTag tag = takeTurn(operation);
+  queue_->push(std::move(operation), tag);
 }
 
-void Stream::run(Operation operation) {
-  takeTurn();
-  const Awaited done{party(), {queue_, queue_->pushOrRun(std::move(operation))}};
-  hostWaitsFor({&done, 1});
+void Stream::run(Operation operation, bool promised) {
+  const WorkTag tag = takeTurn(operation);
+  if (promised) announceWait(party());
+  const Marker done{queue_, queue_->pushOrRun(std::move(operation), tag)};
+  if (done.wait() && promised) announceOrder(party(), hostThread());
+  context_->hostHasWaited();
 }
 
-Marker Stream::submitBrief(Task task) {
-  takeTurn();
-  return {queue_, queue_->pushOrRun(std::move(task))};
+Marker Stream::submitBrief(Operation task) {
+  const WorkTag tag = takeTurn(task);
+  return {queue_, queue_->pushOrRun(std::move(task), tag)};
 }
 
 void Stream::waitFor(const Marker& marker) {
-  takeTurn();
+  takeTurn(Task{});
   pushWait(marker);
 }
 
@@ -79,10 +72,14 @@ bool Stream::idle() {
   const std::vector<Awaited> all = awaited();
   if (!std::ranges::all_of(all, &Marker::reached, &Awaited::end)) return false;
   hostWaitsFor(all);
+  announceEndedStreams(hostThread());
   return true;
 }
 
-void Stream::synchronize() { hostWaitsFor(awaited()); }
+void Stream::synchronize() {
+  hostWaitsFor(awaited());
+  announceEndedStreams(hostThread());
+}
 
 void Stream::blockIfConfigured() {
   if (!machine().launchesBlock || isCapturing(*this)) return;
@@ -117,9 +114,34 @@ void Stream::destroy() {
   retire();
 }
 
+void Stream::announceTurn() const {
+  announceOrder(hostThread(), party());
+  if (kind_ == Kind::Blocking) announceOrder(context_->legacyStream()->party(), party());
+  if (kind_ != Kind::Legacy) return;
+  const auto streams = context_->streams();
+  for (const std::shared_ptr<Stream>& other : *streams) {
+    if (other->kind_ == Kind::Blocking) announceOrder(other->party(), party());
+  }
+  announceEndedStreams(party());
+}
+
+void Stream::announceEndedStreams(Party after) const {
+  if (kind_ == Kind::Legacy) context_->announceEndedStreams(Kind::Blocking, after);
+}
+
+WorkTag Stream::takeTurn(const Operation& operation) {
+  takeTurn();
+  if (!streamsAreWatched()) return {};
+  const auto lock = lockAnnouncements();
+  announceTurn();
+  if (std::holds_alternative<Task>(operation)) return {};
+  const WorkTag tag = newTags(this);
+  announceSubmission(operation, tag, party());
+  return tag;
+}
+
 void Stream::takeTurn() {
   forbidIfCapturing(*this);
-  announceOrder(hostThread(), party());
   if (kind_ == Kind::NonBlocking) return;
   const std::lock_guard lock(turnMutex_);
   if (kind_ == Kind::Blocking) {
@@ -136,7 +158,6 @@ void Stream::follow(const Stream& other, std::uint64_t& followedUpTo) {
   const std::uint64_t position = other.queue_->end();
   if (position == followedUpTo) return;
   followedUpTo = position;
-  announceOrder(other.party(), party());
   pushWait({other.queue_, position});
 }
 
@@ -159,6 +180,7 @@ std::vector<Stream::Awaited> Stream::awaited() const {
 }
 
 void Stream::hostWaitsFor(std::span<const Awaited> all) const {
+  for (const Awaited& one : all) announceWait(one.stream);
   for (const auto& [stream, marker] : all) {
     if (!marker.wait()) break;
     announceOrder(stream, hostThread());

@@ -14,13 +14,9 @@
 namespace ocelot::runtime {
 
 class Context;
+class Point;
 
 inline constexpr int kLeastPriority = 0, kGreatestPriority = -5;
-
-using Party = OrderingEvent::Party;
-Party hostThread();
-// Tells the generators that all work so far of `before` precedes all later work of `after`.
-void announceOrder(Party before, Party after);
 
 // A queue with CUDA's rules: the legacy stream and the blocking streams take turns. Thread-safe.
 class Stream final : public Handled<Stream, CUstream> {
@@ -28,6 +24,7 @@ class Stream final : public Handled<Stream, CUstream> {
   enum class Kind : std::uint8_t { Legacy, Blocking, NonBlocking };
 
   Stream(std::shared_ptr<Context> context, Kind kind, int priority);
+  ~Stream() override;
 
   // Also knows the null stream and the two named ones. Fails if the context has a sticky error.
   static std::shared_ptr<Stream> of(CUstream handle);
@@ -40,11 +37,15 @@ class Stream final : public Handled<Stream, CUstream> {
   // During a capture, this adds a node to the graph instead.
   void submit(Operation operation);
   // Returns when the operation, which may not be a kernel, is done.
-  void run(Operation operation);
+  // Unless `promised`, the program cannot count on that, and generators hear of no edge.
+  void run(Operation operation, bool promised = true);
   // Submits a task so brief that the calling thread does it if the stream is idle.
-  Marker submitBrief(Task task);
+  Marker submitBrief(Operation task);
   // Later work waits for the marker.
   void waitFor(const Marker& marker);
+
+  // Tells the generators what the next work follows. Needs lockAnnouncements().
+  void announceTurn() const;
 
   bool idle();
   void synchronize();
@@ -68,9 +69,11 @@ class Stream final : public Handled<Stream, CUstream> {
   };
 
   void takeTurn();
+  WorkTag takeTurn(const Operation& operation);
   void follow(const Stream& other, std::uint64_t& followedUpTo);
   void pushWait(const Marker& marker);
   std::vector<Awaited> awaited() const;
+  void announceEndedStreams(Party after) const;
   void hostWaitsFor(std::span<const Awaited> all) const;
 
   const std::shared_ptr<Context> context_;

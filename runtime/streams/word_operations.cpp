@@ -73,6 +73,17 @@ WordOperations makeWordOperations(std::span<const Step> steps) {
   return {{steps.begin(), steps.end()}};
 }
 
+std::vector<WordStep> describe(const WordOperations& operations) {
+  std::vector<WordStep> words;
+  for (const Step& step : operations.steps) {
+    const auto size = static_cast<std::uint32_t>(wordBytes(step));
+    if (size == 0) continue;
+    words.push_back({step.waitValue.address, size, waits(step),
+                     size == 4 ? step.waitValue.value : step.waitValue.value64});
+  }
+  return words;
+}
+
 bool perform(const WordOperations& operations, const StickyError& error) {
   for (const Step& step : operations.steps) {
     const std::size_t size = wordBytes(step);

@@ -33,26 +33,26 @@ std::unique_lock<std::mutex> WorkQueue::lockQueue() {
   return std::unique_lock(mutex_);
 }
 
-std::uint64_t WorkQueue::push(Operation operation) {
+std::uint64_t WorkQueue::push(Operation operation, const WorkTag& tag) {
   std::unique_lock lock = lockQueue();
   roomMade_.wait(
       lock, [&] { return pending_.size() < kMostPending && pendingBytes_ < kMostPendingBytes; });
   ensureThread();
   pendingBytes_ += heldBytes(operation);
-  pending_.push_back(std::move(operation));
+  pending_.push_back({std::move(operation), tag});
   return ++submitted_;
 }
 
-std::uint64_t WorkQueue::pushOrRun(Operation operation) {
+std::uint64_t WorkQueue::pushOrRun(Operation operation, const WorkTag& tag) {
   std::unique_lock lock = lockQueue();
   if (callerRuns_ || !reached(submitted_)) {
     lock.unlock();
-    return push(std::move(operation));
+    return push(std::move(operation), tag);
   }
   callerRuns_ = true;
   const std::uint64_t position = ++submitted_;
   lock.unlock();
-  complete(std::move(operation));
+  complete(std::move(operation), tag);
   lock = lockQueue();
   callerRuns_ = false;
   if (!pending_.empty()) ensureThread();
@@ -81,7 +81,7 @@ void WorkQueue::ensureThread() {
 
 void WorkQueue::drain() {
   while (takeBatch()) {
-    for (Operation& operation : batch_) complete(std::move(operation));
+    for (auto& [operation, tag] : batch_) complete(std::move(operation), tag);
     batch_.clear();
   }
 }
@@ -97,8 +97,8 @@ bool WorkQueue::takeBatch() {
   return true;
 }
 
-void WorkQueue::complete(Operation operation) {
-  execute(operation, *error_);
+void WorkQueue::complete(Operation operation, const WorkTag& tag) {
+  execute(operation, *error_, tag);
   operation = {};  // What it kept alive goes before anyone hears that it is done.
   if (++completed_ < wakeAt_) return;
   {

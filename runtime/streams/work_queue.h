@@ -19,9 +19,9 @@ class WorkQueue : public std::enable_shared_from_this<WorkQueue> {
   explicit WorkQueue(std::shared_ptr<StickyError> error) : error_(std::move(error)) {}
 
   // Returns the position after the operation. Blocks while the queue is full.
-  std::uint64_t push(Operation operation);
+  std::uint64_t push(Operation operation, const WorkTag& tag = {});
   // The same, but if the queue is idle the calling thread does the work, and no other is woken.
-  std::uint64_t pushOrRun(Operation operation);
+  std::uint64_t pushOrRun(Operation operation, const WorkTag& tag = {});
 
   std::uint64_t end() const { return submitted_; }
   bool reached(std::uint64_t position) const { return completed_ >= position; }
@@ -32,24 +32,29 @@ class WorkQueue : public std::enable_shared_from_this<WorkQueue> {
  private:
   static constexpr std::uint64_t kNobody = std::numeric_limits<std::uint64_t>::max();
 
+  struct Entry {
+    Operation operation;
+    WorkTag tag;
+  };
+
   std::unique_lock<std::mutex> lockQueue();
   void ensureThread();
   void drain();
   bool takeBatch();
-  void complete(Operation operation);
+  void complete(Operation operation, const WorkTag& tag);
 
   const std::shared_ptr<StickyError> error_;
 
   std::mutex mutex_;
   std::condition_variable roomMade_, progressMade_;
-  std::vector<Operation> pending_;
+  std::vector<Entry> pending_;
   std::uint64_t pendingBytes_ = 0;
   bool hasThread_ = false;
   bool callerRuns_ = false;
   std::atomic<std::uint64_t> submitted_ = 0;
 
   // The running thread's, on a cache line of their own.
-  alignas(64) std::vector<Operation> batch_;
+  alignas(64) std::vector<Entry> batch_;
   std::atomic<std::uint64_t> completed_ = 0;
   std::atomic<std::uint64_t> wakeAt_ = kNobody;  // The first position that a sleeper waits for.
 };

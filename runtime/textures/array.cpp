@@ -81,8 +81,7 @@ Image imageOf(const Description& d, bool mipmapped) {
 }
 
 void allocate(Image& image) {
-  image.address = allocations().allocate(Context::current(), image.level(image.levels).offset,
-                                         AllocationKind::Device);
+  image.address = allocations().allocateArray(Context::current(), image.level(image.levels).offset);
 }
 
 void release(const Image& image) { allocations().free(image.address, {AllocationKind::Device}); }

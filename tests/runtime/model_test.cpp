@@ -7,6 +7,7 @@
 
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/host_events.h"
+#include "ocelot/trace/work_events.h"
 #include "runtime/call.h"
 #include "runtime/context.h"
 #include "runtime/graphs/graph.h"
@@ -21,11 +22,17 @@ namespace {
 class Diary final : public Generator {
  public:
   Events subscriptions() const override {
-    return Events::Ordering | Events::ApiCalls | Events::Copies | Events::Allocations;
+    return Events::Ordering | Events::ApiCalls | Events::Copies | Events::Allocations |
+           Events::Work;
   }
   void ordering(const OrderingEvent& event) override {
-    lines.push_back(nameOf(event.before) + " < " + nameOf(event.after));
+    if (event.after.kind == Party::Kind::Point) points.insert(event.after.id);
+    if (!nameOf(event.before).empty())
+      lines.push_back(nameOf(event.before) + " < " + nameOf(event.after));
   }
+  void workSubmitted(const WorkEvent& event) override { note(event, "submitted"); }
+  void workBegins(const WorkEvent& event) override { note(event, "begins"); }
+  void workEnds(const WorkEvent& event) override { note(event, "ends"); }
   void apiCall(const ApiCallEvent& event) override {
     lines.push_back(std::string(event.call) + " = " + std::to_string(event.status));
   }
@@ -40,7 +47,17 @@ class Diary final : public Generator {
   std::vector<std::string> lines;
 
  private:
+  void note(const WorkEvent& event, const std::string& stage) {
+    const Box& box = event.destination;
+    lines.push_back(std::string(event.call) + ' ' + stage + " in " + names[event.stream] + ": " +
+                    std::to_string(box.height) + " rows of " + std::to_string(box.width) +
+                    " every " + std::to_string(box.pitch));
+  }
+
+  std::set<std::uint64_t> points;  // That have a past.
+
   std::string nameOf(const Party& party) {
+    if (party.kind == Party::Kind::Point) return points.contains(party.id) ? "event" : "";
     return party.kind == Party::Kind::HostThread ? "host" : names[party.id];
   }
 };
@@ -81,7 +98,6 @@ TEST_CASE_METHOD(Session, "every ordering edge is announced") {
   const auto blocking = stream("blocking", Stream::Kind::Blocking);
   const auto free = stream("free", Stream::Kind::NonBlocking);
   const auto event = Event::makeListed(context, 0);
-  diary->names[event->id()] = "event";
 
   blocking->submit(kNothing);
   context->legacyStream()->submit(kNothing);
@@ -89,9 +105,20 @@ TEST_CASE_METHOD(Session, "every ordering edge is announced") {
   event->holdBack(*free);
   free->synchronize();
   event->synchronize();
-  CHECK(diary->lines == Lines{"host < blocking", "host < legacy", "blocking < legacy",
-                              "host < blocking", "legacy < blocking", "blocking < event",
-                              "host < free", "event < free", "free < host", "event < host"});
+  CHECK(diary->lines == Lines{"host < blocking", "legacy < blocking", "host < legacy",
+                              "blocking < legacy", "host < blocking", "legacy < blocking",
+                              "blocking < event", "host < free", "event < free", "free < host",
+                              "event < host"});
+}
+
+TEST_CASE_METHOD(Session, "work is announced when it is submitted and when it runs") {
+  const Address buffer = allocations().allocate(*context, 200, AllocationKind::Pinned);
+  runtimeCall("fill",
+              [&] { transfer(planarFill(buffer, 64, 0, 4, 10, 2), nullptr, CallForm::Plain); });
+  CHECK(diary->lines ==
+        Lines{"fill spans 104", "host < legacy", "fill submitted in legacy: 2 rows of 40 every 64",
+              "fill begins in legacy: 2 rows of 40 every 64",
+              "fill ends in legacy: 2 rows of 40 every 64", "legacy < host", "fill = 0"});
 }
 
 TEST_CASE_METHOD(Session, "a callback may not use a context through the driver") {

@@ -8,3 +8,4 @@
 #include "ocelot/trace/ordering.h"
 #include "ocelot/trace/probes.h"
 #include "ocelot/trace/synchronization_events.h"
+#include "ocelot/trace/work_events.h"

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "ocelot/trace/basics.h"
@@ -28,10 +29,25 @@ struct InvalidFreeEvent {
   Address address;
 };
 
-// An API call has returned.
+// A call of either API. One that another makes is not told of.
 struct ApiCallEvent {
   std::string_view call;
-  int status;
+  int status = 0;
+  std::string_view statusName, statusText;  // For a failure: "cudaErrorInvalidValue", and in words.
+  std::string_view reason;                  // What exactly was wrong, if Ocelot has said so.
+  // It is a <<<>>> launch, whose status the program can only get as the thread's last error.
+  bool statusIsHidden = false;
+};
+
+// A context's work is done, and its memory is about to be freed.
+struct ContextEndEvent {
+  enum class Cause : std::uint8_t {
+    Call,         // cudaDeviceReset, cuCtxDestroy and the like.
+    ProcessExit,  // Once for all contexts, after all static destructors.
+  };
+  Cause cause;
+  bool faulted;                      // A sticky error has kept the program from freeing anything.
+  std::span<const Address> unfreed;  // What API calls have allocated or registered.
 };
 
 }  // namespace ocelot

@@ -1,0 +1,76 @@
+// What streams and graphs do.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "ocelot/trace/basics.h"
+#include "ocelot/trace/ordering.h"
+
+namespace ocelot {
+
+enum class WorkKind : std::uint8_t {
+  Launch,
+  Copy,
+  Fill,
+  Words,         // cuStreamWaitValue, cuStreamWriteValue and batches of them.
+  HostFunction,  // Also a stream's callback.
+  Allocate,      // cudaMallocAsync, or a graph's node. Its bytes have no defined value afterwards.
+  Free,          // cudaFreeAsync, a graph's node, or cudaFree of a graph's memory.
+  Conditional,   // A graph's node, whose bodies are nested work.
+};
+
+// Rows of bytes: row y of slice z starts at address + y * pitch + z * slicePitch. Arrays and
+// symbols are allocations like any other. An address in no allocation is pageable host memory.
+struct Box {
+  Address address = 0;
+  std::uint64_t width = 0, height = 1, depth = 1;
+  std::uint64_t pitch = 0, slicePitch = 0;
+
+  Address row(std::uint64_t y, std::uint64_t z) const {
+    return address + y * pitch + z * slicePitch;
+  }
+  // Just past the last byte.
+  Address end() const { return row(height - 1, depth - 1) + width; }
+};
+
+struct WordStep {
+  Address address;
+  std::uint32_t bytes;
+  bool waits;  // Or else it writes.
+  std::uint64_t value;
+};
+
+// One valid operation: when it is submitted, when it begins and when it ends.
+struct WorkEvent {
+  std::uint64_t id = 0;  // From 1, in the order of submission.
+  WorkKind kind = WorkKind::Launch;
+  std::uint64_t stream = 0;  // 0 if the host does it itself.
+  int device = 0;
+  // It is part of the work with this id, and was not submitted: a kernel or a conditional node
+  // started it.
+  bool nested = false;
+  std::string_view call;  // That submitted it. The text lasts as long as the process.
+  // For a node of a graph: where it was added or captured. Otherwise ask for the host's stack when
+  // the work is submitted.
+  std::span<void* const> addedAt;
+
+  Party party;     // When it is submitted: whose work it is in ordering events.
+  int status = 0;  // When it ends: the context's sticky error. Work that one cancels never begins.
+
+  // Launch.
+  std::string_view kernel;  // Mangled.
+  Dim3 grid, block;
+  // The parameters of 8 bytes, which may be pointers. Only when it is submitted.
+  std::span<const Address> pointerArguments;
+
+  // Copy has both. Fill, Allocate and Free have a destination. When cudaMemcpyAsync has put
+  // pageable bytes aside, the source is where they are kept.
+  Box destination, source;
+  std::uint32_t fillValue = 0, fillValueBytes = 0;
+
+  std::span<const WordStep> words;
+};
+
+}  // namespace ocelot
