@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "executive/hooks.h"
@@ -17,17 +18,20 @@
 namespace ocelot::executive {
 
 class DeviceHeap;
+struct DeviceGroup;
 
 // Needs of a kernel that show only once it is decoded, with all that it calls.
 struct KernelResources {
   std::uint32_t staticSharedBytes = 0;
   std::uint32_t localBytes = 0;
+  bool mayWait = false;  // It has a loop that may be waiting for other work.
 };
 
 struct DeviceLimits {
   std::uint64_t stackBytes = 1024;
   std::uint64_t printfBytes = 8650752;
   std::uint64_t heapBytes = std::uint64_t{8} << 20;
+  std::uint64_t pendingLaunches = 2048;  // From kernels.
 };
 
 // One thread's call of a function that the program declares and the host defines.
@@ -77,7 +81,13 @@ class Device {
 struct DeviceOptions {
   unsigned workers = 0;    // 0 means one for each available core.
   std::uint64_t seed = 0;  // 0 runs a block's warps in order; another number shuffles them.
+  unsigned ordinal = 0;    // Its number in DeviceMemory.
+  std::shared_ptr<DeviceGroup> group;  // If null, it has `workers` threads to itself.
 };
+
+// Makes the device that the configuration calls `name`. Throws Error if there is none.
+std::unique_ptr<Device> makeDevice(std::string_view name, DeviceMemory& memory, const Hooks& hooks,
+                                   const DeviceOptions& options);
 
 std::unique_ptr<Device> makeEmulatedDevice(DeviceMemory& memory, const Hooks& hooks,
                                            const DeviceOptions& options);

@@ -79,6 +79,8 @@ std::vector<Kernel::Parameter> layOutParameters(const ptx::Signature& signature)
 struct Module::State {
   Module& owner;
   DeviceMemory& memory;
+  const unsigned device;
+  const std::shared_ptr<const Module> twin;
   ptx::Program program;
   std::map<Definition, Module::Variable> variables;
   std::vector<Address> firstPointers;  // For each PTX module.
@@ -95,7 +97,9 @@ struct Module::State {
   std::map<std::pair<Definition, std::uint32_t>, ptx::Variable> uninitialised;
 
   ~State() {
-    for (const auto& [definition, variable] : variables) memory.release(variable.address);
+    for (const auto& [definition, variable] : variables) {
+      if (!isBorrowed(definition)) memory.release(variable.address);
+    }
     for (const auto& [key, variable] : innerVariables) memory.release(variable.address);
   }
 
@@ -103,6 +107,10 @@ struct Module::State {
 
   const ptx::Variable& variableAt(const Definition& definition) const {
     return unit(definition.module).variables()[definition.index];
+  }
+
+  bool isBorrowed(const Definition& definition) const {
+    return twin && variableAt(definition).managed;
   }
 
   bool needsMemory(const Definition& definition) const {
@@ -154,6 +162,7 @@ struct Module::State {
                                 : variable.managed ? AllocationKind::Managed
                                                    : AllocationKind::Variable;
     AllocationRequest request{sizeOf(variable), kind, variable.name};
+    request.device = device;
     request.address = placeOf(module, name, request.size);
     if (request.address && !memory.place(request)) {
       throw Error(
@@ -219,12 +228,19 @@ struct Module::State {
   }
 };
 
-Module::Module(std::vector<ptx::PtxText> texts, DeviceMemory& memory)
-    : Module(std::move(texts), memory, {}) {}
+Module::Module(std::vector<ptx::PtxText> texts, DeviceMemory& memory, unsigned device,
+               std::shared_ptr<const Module> twin)
+    : state_(new State{*this, memory, device, std::move(twin), link(std::move(texts))}) {
+  load({});
+}
 
 Module::Module(std::vector<ptx::PtxText> texts, DeviceMemory& memory,
                const std::vector<ProgramSymbol>& places)
-    : state_(new State{*this, memory, link(std::move(texts))}) {
+    : state_(new State{*this, memory, 0, nullptr, link(std::move(texts))}) {
+  load(places);
+}
+
+void Module::load(const std::vector<ProgramSymbol>& places) {
   for (const ProgramSymbol& place : places) {
     state_->places[{place.unit, place.name}] = {place.address, place.size};
   }
@@ -238,7 +254,9 @@ Module::Module(std::vector<ptx::PtxText> texts, DeviceMemory& memory,
       const Definition definition{Definition::Kind::Variable, unit, index};
       if (!state_->needsMemory(definition)) continue;
       const ptx::Variable& variable = state_->variableAt(definition);
-      state_->variables[definition] = state_->allocate(unit, variable.name, variable);
+      state_->variables[definition] = state_->isBorrowed(definition)
+                                          ? state_->twin->state_->variables.at(definition)
+                                          : state_->allocate(unit, variable.name, variable);
     }
   }
   for (std::uint32_t unit = 0; !places.empty() && unit < units.size(); ++unit) {
@@ -252,11 +270,20 @@ Module::Module(std::vector<ptx::PtxText> texts, DeviceMemory& memory,
                        {state_->innerVariables[key].address, variable.size});
   }
   for (const auto& [definition, placed] : state_->variables) {
+    if (state_->isBorrowed(definition)) continue;
     state_->initialise(definition.module, state_->variableAt(definition), placed);
   }
 }
 
 Module::~Module() = default;
+
+unsigned Module::device() const { return state_->device; }
+
+bool Module::hasManagedVariables() const {
+  return std::ranges::any_of(state_->variables, [&](const auto& entry) {
+    return state_->variableAt(entry.first).managed;
+  });
+}
 
 Kernel* Module::findKernel(std::string_view name) {
   const auto definition = state_->program.find(name);

@@ -55,13 +55,17 @@ class Module {
   };
 
   // Indexes and links the texts, then allocates and initialises their variables. Throws Error.
-  Module(std::vector<ptx::PtxText> texts, DeviceMemory& memory);
+  // `twin` is an earlier module of the same texts, whose __managed__ variables this one shares.
+  Module(std::vector<ptx::PtxText> texts, DeviceMemory& memory, unsigned device = 0,
+         std::shared_ptr<const Module> twin = nullptr);
   // The same, with symbols where an earlier module had them if their names and sizes agree. Throws
   // Error if such a place is taken.
   Module(std::vector<ptx::PtxText> texts, DeviceMemory& memory,
          const std::vector<ProgramSymbol>& places);
   ~Module();
 
+  unsigned device() const;
+  bool hasManagedVariables() const;
   Kernel* findKernel(std::string_view name);
   std::vector<Kernel*> kernels();
   std::optional<Variable> findVariable(std::string_view name) const;
@@ -81,6 +85,8 @@ class Module {
 
  private:
   struct State;
+  void load(const std::vector<ProgramSymbol>& places);
+
   std::unique_ptr<State> state_;
 };
 

@@ -63,11 +63,13 @@ WorkerPool::~WorkerPool() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-unsigned WorkerPool::takeSeat(std::unique_lock<std::mutex>& lock) {
-  const std::uint64_t ticket = nextTicket_++;
+unsigned WorkerPool::takeSeat(std::unique_lock<std::mutex>& lock, Waiter waiter) {
+  line_.insert(std::ranges::upper_bound(line_, waiter.rank, {}, &Waiter::rank), &waiter);
   ++waiting_;
-  seatFreed_.wait(lock, [&] { return ticket == servedTickets_ && !freeSeats_.empty(); });
-  ++servedTickets_;
+  noteMostUrgent();
+  seatFreed_.wait(lock, [&] { return line_.front() == &waiter && !freeSeats_.empty(); });
+  line_.erase(line_.begin());
+  noteMostUrgent();
   const unsigned number = freeSeats_.back();
   freeSeats_.pop_back();
   --waiting_;
@@ -87,18 +89,57 @@ void WorkerPool::announceIfWanted() {
   workOffered_.notify_all();
 }
 
-void WorkerPool::Seat::giveWay() {
+void WorkerPool::noteMostUrgent() {
+  int most = 0;
+  for (const Waiter* waiter : line_) most = std::min(most, waiter->priority);
+  for (const Job* job : offers_) {
+    if (!job->urgency_.mayWait) most = std::min(most, job->urgency_.priority);
+  }
+  if (mostUrgent_ != most) mostUrgent_ = most;
+}
+
+void WorkerPool::changeSeat(Seat& seat, std::unique_lock<std::mutex>& lock, int rank) {
+  leaveSeat(seat.number_);
+  seat.number_ = takeSeat(lock, {rank, seat.priority_});
+}
+
+void WorkerPool::Seat::giveWay(bool stalled) {
   if (pool_.waiting_ == 0) return;
   std::unique_lock lock(pool_.mutex_);
-  pool_.leaveSeat(number_);
-  number_ = pool_.takeSeat(lock);
+  pool_.changeSeat(*this, lock, stalled ? 0 : priority_);
+}
+
+void WorkerPool::preempt(Seat& seat) {
+  std::unique_lock lock(mutex_);
+  const int own = seat.priority_;
+  if (std::ranges::any_of(line_, [&](const Waiter* waiter) { return waiter->priority < own; })) {
+    return changeSeat(seat, lock, own);
+  }
+  const auto found =
+      std::ranges::find(offers_, false, [](Job* job) { return job->urgency_.mayWait; });
+  if (found == offers_.end() || (*found)->urgency_.priority >= own) return;
+  Job& job = **found;
+  ++job.helpers_;
+  seat.priority_ = job.urgency_.priority;
+  lock.unlock();
+  job.work(seat);
+  lock.lock();
+  seat.priority_ = own;
+  withdraw(job);
+  if (--job.helpers_ == 0) helperLeft_.notify_all();
+}
+
+void WorkerPool::withdraw(Job& job) {
+  if (std::erase(offers_, &job) != 0) noteMostUrgent();
 }
 
 void WorkerPool::offer(Job& job) {
   if (seats_ == 1 || job.offered_.load(std::memory_order_relaxed)) return;
   const std::lock_guard lock(mutex_);
   job.offered_ = true;
-  offers_.push_back(&job);
+  const auto priorityOf = [](const Job* other) { return other->urgency_.priority; };
+  offers_.insert(std::ranges::upper_bound(offers_, priorityOf(&job), {}, priorityOf), &job);
+  noteMostUrgent();
   if (threads_.empty()) {
     const SignalsBlocked blocked;
     try {
@@ -111,15 +152,17 @@ void WorkerPool::offer(Job& job) {
 }
 
 void WorkerPool::workOn(Job& job, std::unique_lock<std::mutex>& lock) {
-  Seat seat(*this, takeSeat(lock));
+  const int priority = job.urgency_.priority;
+  Seat seat(*this, takeSeat(lock, {priority, priority}), priority);
   lock.unlock();
   job.work(seat);
   lock.lock();
-  std::erase(offers_, &job);
+  withdraw(job);
   leaveSeat(seat.number());
 }
 
-void WorkerPool::run(Job& job) {
+void WorkerPool::run(Job& job, Urgency urgency) {
+  job.urgency_ = urgency;
   std::unique_lock lock(mutex_);
   workOn(job, lock);
   if (job.helpers_ == 0) return;

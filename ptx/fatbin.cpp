@@ -15,7 +15,6 @@ namespace {
 using namespace container;
 using Texts = std::vector<PtxText>;
 
-constexpr std::uint32_t kOurArchitecture = 90;
 constexpr std::string_view kWrapperMagic = "\xb1\x43\x62\x46";
 // A cubin has such a section for each function, and for each kernel.
 constexpr std::string_view kCodePrefix = ".text.", kKernelPrefix = ".nv.constant0.";
@@ -50,18 +49,18 @@ Texts textsOf(Unit unit) {
 
 void append(Texts& texts, Texts more) { std::ranges::move(more, std::back_inserter(texts)); }
 
-// Lower is better: ours, then older ones, then newer ones. Only sm_90a's own features are ours.
-std::pair<std::uint64_t, bool> distanceOf(const Entry& entry) {
+// Lower is better: ours, then older ones, then newer ones. Only our own `a` features are ours.
+std::pair<std::uint64_t, bool> distanceOf(const Entry& entry, unsigned ours) {
   const std::uint32_t architecture = entry.header.architecture;
   const bool specific = entry.header.flags & EntryHeader::kArchitectureSpecific;
-  return {architecture <= kOurArchitecture ? kOurArchitecture - architecture : architecture,
-          specific != (architecture == kOurArchitecture)};
+  return {architecture <= ours ? ours - architecture : architecture,
+          specific != (architecture == ours)};
 }
 
-const Entry* bestEntry(const Fatbin& fatbin, std::uint16_t kind) {
+const Entry* bestEntry(const Fatbin& fatbin, std::uint16_t kind, unsigned ours) {
   const Entry* best = nullptr;
   for (const Entry& entry : fatbin) {
-    if (entry.header.kind == kind && (!best || distanceOf(entry) < distanceOf(*best)))
+    if (entry.header.kind == kind && (!best || distanceOf(entry, ours) < distanceOf(*best, ours)))
       best = &entry;
   }
   return best;
@@ -70,17 +69,22 @@ const Entry* bestEntry(const Fatbin& fatbin, std::uint16_t kind) {
 class Extractor {
  public:
   // The texts are named after `origin`, and numbered.
-  explicit Extractor(std::string origin) : origin_(std::move(origin)) {}
+  Extractor(std::string origin, unsigned architecture)
+      : origin_(std::move(origin)), architecture_(architecture) {}
+
+  const Entry* best(const Fatbin& fatbin, std::uint16_t kind) const {
+    return bestEntry(fatbin, kind, architecture_);
+  }
 
   Unit fromFatbin(const Fatbin& fatbin) {
-    if (const Entry* ptx = bestEntry(fatbin, EntryHeader::kPtx)) {
+    if (const Entry* ptx = best(fatbin, EntryHeader::kPtx)) {
       std::string text = decompress(*ptx);
       text.resize(std::min(text.find('\0'), text.size()));
       Unit unit;
       unit.texts.push_back(named(std::move(text)));
       return unit;
     }
-    if (const Entry* cubin = bestEntry(fatbin, EntryHeader::kCubin)) {
+    if (const Entry* cubin = best(fatbin, EntryHeader::kCubin)) {
       const std::string plain = decompress(*cubin);
       count(plain.size());
       return fromCubin(Bytes(plain));
@@ -134,13 +138,15 @@ class Extractor {
   }
 
   std::string origin_;
+  unsigned architecture_;
   unsigned texts_ = 0;
   std::uint64_t unpackedBytes_ = 0;
 };
 
 class FileReader {
  public:
-  explicit FileReader(const std::string& name) : name_(name), extractor_(name) {}
+  FileReader(const std::string& name, unsigned architecture)
+      : name_(name), extractor_(name, architecture) {}
 
   std::vector<Texts> read(Bytes file) {
     if (file.startsWith(kFatbinMagic)) {
@@ -187,8 +193,8 @@ class FileReader {
 
   // The device linker's output repeats the relocatable objects, as machine code alone.
   bool isLinkedFromRelocatable(const Fatbin& fatbin) const {
-    const Entry* const cubin = bestEntry(fatbin, EntryHeader::kCubin);
-    if (relocatable_.empty() || !cubin || bestEntry(fatbin, EntryHeader::kPtx)) return false;
+    const Entry* const cubin = extractor_.best(fatbin, EntryHeader::kCubin);
+    if (relocatable_.empty() || !cubin || extractor_.best(fatbin, EntryHeader::kPtx)) return false;
     const std::string plain = decompress(*cubin);
     for (const Section& section : sectionsOf(Bytes(plain))) {
       if (!section.name.starts_with(kKernelPrefix)) continue;
@@ -207,9 +213,9 @@ class FileReader {
 
 }  // namespace
 
-std::vector<PtxText> extractFromImage(const void* image) {
+std::vector<PtxText> extractFromImage(const void* image, unsigned architecture) {
   if (!image) throw Error("the image is a null pointer");
-  Extractor extractor("image");
+  Extractor extractor("image", architecture);
   const Bytes bytes = Bytes::unbounded(image);
   if (bytes.startsWith(kWrapperMagic)) {
     const auto wrapper = bytes.read<Wrapper>(0, "the fatbin's wrapper");
@@ -230,10 +236,10 @@ std::vector<PtxText> extractFromImage(const void* image) {
 }
 
 std::vector<std::vector<PtxText>> extractFromFile(std::span<const std::byte> contents,
-                                                  const std::string& name) {
+                                                  const std::string& name, unsigned architecture) {
   try {
-    return FileReader(name).read(
-        Bytes({reinterpret_cast<const char*>(contents.data()), contents.size()}));
+    return FileReader(name, architecture)
+        .read(Bytes({reinterpret_cast<const char*>(contents.data()), contents.size()}));
   } catch (const NoPtxError& error) {
     throw NoPtxError(fmt::format("{}: {}", name, error.what()));
   } catch (const Error& error) {

@@ -23,13 +23,15 @@ struct PtxText {
 
 // The texts to link for an image in the caller's memory, whose size is not known: the wrapper
 // given to __cudaRegisterFatBinary (with -rdc, one text for each object), a fatbin, a cubin or
-// PTX that ends in NUL. Of a fatbin's several PTX entries it picks the one that suits sm_90a best.
-// An image with no device code at all gives no texts. Throws NoPtxError or Error.
-std::vector<PtxText> extractFromImage(const void* image);
+// PTX that ends in NUL. Of a fatbin's several PTX entries it picks the one that suits
+// `architecture` best. An image with no device code at all gives no texts. Throws NoPtxError or
+// Error.
+std::vector<PtxText> extractFromImage(const void* image, unsigned architecture = 90);
 
 // The same for the contents of a file, which may also be an executable, a shared object, a static
 // library or an object file. Each inner list is one program: texts that link together.
 std::vector<std::vector<PtxText>> extractFromFile(std::span<const std::byte> contents,
-                                                  const std::string& name);
+                                                  const std::string& name,
+                                                  unsigned architecture = 90);
 
 }  // namespace ocelot::ptx

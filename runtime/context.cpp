@@ -2,20 +2,28 @@
 
 #include <algorithm>
 #include <bit>
+#include <deque>
 #include <utility>
 
 #include "runtime/call.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
 #include "runtime/memory/allocations.h"
+#include "runtime/peers.h"
 #include "runtime/per_thread.h"
 #include "runtime/streams/announcements.h"
+#include "runtime/streams/event.h"
 
 namespace ocelot::runtime {
 namespace {
 
 std::atomic<std::uint64_t> lastLife = 0;
-std::atomic<unsigned> activeContexts = 0;
+thread_local unsigned defaultDevice = 0;
+
+std::atomic<unsigned>& activeContextsOn(unsigned device) {
+  static auto& counts = *new std::vector<std::atomic<unsigned>>(machine().devices.size());
+  return counts[device];
+}
 
 // One for each life of a context that the thread has used.
 struct OwnStreams {
@@ -30,8 +38,15 @@ struct OwnStreams {
 
 }  // namespace
 
-std::shared_ptr<Context> Context::create(unsigned flags) {
-  auto context = std::make_shared<Context>();
+Context::Context(unsigned device, std::shared_ptr<Context> parent)
+    : device_(device),
+      parent_(std::move(parent)),
+      error_(parent_ ? parent_->error_ : std::make_shared<StickyError>()),
+      limits_(device) {}
+
+std::shared_ptr<Context> Context::create(unsigned device, unsigned flags,
+                                         std::shared_ptr<Context> parent) {
+  auto context = std::make_shared<Context>(device, std::move(parent));
   context->setFlags(flags);
   context->publish(nullptr);
   context->endedBlocking_ = std::make_shared<Point>();
@@ -39,6 +54,7 @@ std::shared_ptr<Context> Context::create(unsigned flags) {
   // The stream does not own its context: all who use it hold the context too.
   const std::shared_ptr<Context> unowned(std::shared_ptr<Context>(), context.get());
   context->legacyStream_ = std::make_shared<Stream>(unowned, Stream::Kind::Legacy, 0);
+  if (context->parent_) context->parent_->addStream(context->legacyStream_);
   return context;
 }
 
@@ -53,7 +69,7 @@ Context& Context::currentEvenIfFailed() {
   if (thisCall().face == Face::Driver) forbidInCallback();
   const auto& contexts = stack();
   if (!contexts.empty() && contexts.back()->active()) return *contexts.back();
-  PrimaryContext& primary = PrimaryContext::get();
+  PrimaryContext& primary = PrimaryContext::current();
   if (thisCall().face == Face::Runtime &&
       (contexts.empty() || contexts.back() == primary.context())) {
     setCurrent(primary.context());
@@ -73,9 +89,15 @@ void Context::setCurrent(std::shared_ptr<Context> context) {
   if (context) contexts.push_back(std::move(context));
 }
 
+unsigned Context::currentDevice() {
+  return stack().empty() ? defaultDevice : stack().back()->device();
+}
+
+void Context::setDefaultDevice(unsigned device) { defaultDevice = device; }
+
 void Context::activate() {
   if (active()) return;
-  ++activeContexts;
+  ++activeContextsOn(device_);
   life_ = ++lastLife;
 }
 
@@ -92,17 +114,20 @@ void Context::deactivate() {
   {
     const std::lock_guard lock(mutex_);
     streams_ = std::make_shared<Streams>();
+    gate_ = nullptr;
   }
   retireOwned();
+  forgetPeersOf(*this);
   allocations().freeAllOf(*this);
   limits_.reset();
   cacheConfig = CU_FUNC_CACHE_PREFER_NONE;
-  error_->clear();
-  if (--activeContexts == 0) machine().device->reset();
+  if (!parent_) error_->clear();
+  if (--activeContextsOn(device_) == 0) machine().device(device_).reset();
 }
 
 void Context::destroy() {
   deactivate();
+  legacyStream_->destroy();
   retire();
 }
 
@@ -124,8 +149,14 @@ std::shared_ptr<Stream> Context::perThreadStream() {
 
 std::shared_ptr<Stream> Context::createStream(Stream::Kind kind, int priority) {
   std::shared_ptr<Stream> stream = Stream::makePublished(this, shared(), kind, priority);
+  addStream(stream);
+  if (parent_) parent_->addStream(stream);
+  return stream;
+}
+
+void Context::addStream(const std::shared_ptr<Stream>& stream) {
   auto streams = std::make_shared<Streams>(1, stream);
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   for (const std::shared_ptr<Stream>& other : *streams_) {
     if (!other->finished()) {
       streams->push_back(other);
@@ -135,7 +166,9 @@ std::shared_ptr<Stream> Context::createStream(Stream::Kind kind, int priority) {
     }
   }
   streams_ = std::move(streams);
-  return stream;
+  const std::shared_ptr<Stream> gate = gate_;
+  lock.unlock();
+  if (gate) orderStreams(*gate, *stream);
 }
 
 std::shared_ptr<const Context::Streams> Context::streams() {
@@ -149,6 +182,27 @@ Party Context::endedStreams(Stream::Kind kind) const {
 
 void Context::announceEndedStreams(Stream::Kind kind, Party after) const {
   announceOrder(endedStreams(kind), after);
+}
+
+void Context::holdBack(Event& event) {
+  forbidIfCapturing(*this);
+  std::unique_lock lock(mutex_);
+  if (!gate_) gate_ = std::make_shared<Stream>(shared(), Stream::Kind::NonBlocking, 0);
+  Streams all = *streams_;
+  all.insert(all.end(), {gate_, legacyStream_});
+  lock.unlock();
+  for (const std::shared_ptr<Stream>& stream : all) {
+    if (!stream->finished()) event.holdBack(*stream);
+  }
+}
+
+void Context::record(Event& event) {
+  forbidIfCapturing(*this);
+  const auto joined = std::make_shared<Stream>(shared(), Stream::Kind::NonBlocking, 0);
+  const auto all = streams();
+  for (const std::shared_ptr<Stream>& stream : *all) orderStreams(*stream, *joined);
+  orderStreams(*legacyStream_, *joined);
+  event.record(*joined);
 }
 
 void Context::synchronize() {
@@ -181,10 +235,16 @@ bool Context::waitForStreams() {
   return true;
 }
 
-PrimaryContext& PrimaryContext::get() {
-  static PrimaryContext& instance = *new PrimaryContext;
-  return instance;
+PrimaryContext& PrimaryContext::of(int device) {
+  static auto& all = *[] {
+    auto* made = new std::deque<PrimaryContext>;
+    while (made->size() < machine().devices.size()) made->emplace_back(made->size());
+    return made;
+  }();
+  return all[requireDevice(device)];
 }
+
+PrimaryContext& PrimaryContext::current() { return of(static_cast<int>(Context::currentDevice())); }
 
 void PrimaryContext::retain() {
   const std::lock_guard lock(mutex_);
@@ -204,6 +264,7 @@ void PrimaryContext::reset() {
   const std::lock_guard lock(mutex_);
   context_->deactivate();
   context_->setFlags(0);
+  wasReset_ = true;
 }
 
 Context& PrimaryContext::useFromRuntime() {

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "executive/memory/mapping.h"
-#include "runtime/device_runtime/grid.h"
 #include "runtime/machine.h"
 #include "runtime/properties.h"
 
@@ -50,7 +49,7 @@ std::size_t granted(CUlimit which, std::size_t value) {
 
 }  // namespace
 
-Limits::Limits() = default;
+Limits::Limits(unsigned device) : device_(device) {}
 
 Limits::~Limits() {
   const std::lock_guard lock(mutex);
@@ -63,9 +62,10 @@ Limits::Values Limits::defaults() {
   values[CU_LIMIT_STACK_SIZE] = device.stackBytes;
   values[CU_LIMIT_PRINTF_FIFO_SIZE] = device.printfBytes;
   values[CU_LIMIT_MALLOC_HEAP_SIZE] = device.heapBytes;
-  values[CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT] = kDefaultPendingLaunches;
+  values[CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT] = device.pendingLaunches;
   values[CU_LIMIT_MAX_L2_FETCH_GRANULARITY] = 64;
-  values[CU_LIMIT_PERSISTING_L2_CACHE_SIZE] = 9830400;
+  values[CU_LIMIT_PERSISTING_L2_CACHE_SIZE] =
+      std::min<std::size_t>(9830400, deviceSize(CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE));
   return values;
 }
 
@@ -89,14 +89,16 @@ void Limits::reset() {
   if (changed().erase(this) != 0) updateDevice();
 }
 
-void Limits::updateDevice() {
-  Values largest = changed().empty() ? defaults() : Values{};
+void Limits::updateDevice() const {
+  Values largest{};
   for (const Limits* limits : changed()) {
+    if (limits->device_ != device_) continue;
     std::ranges::transform(largest, limits->values_, largest.begin(), std::ranges::max);
   }
-  setPendingLaunchLimit(largest[CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT]);
-  machine().device->setLimits({largest[CU_LIMIT_STACK_SIZE], largest[CU_LIMIT_PRINTF_FIFO_SIZE],
-                               largest[CU_LIMIT_MALLOC_HEAP_SIZE]});
+  if (largest == Values{}) largest = defaults();
+  machine().device(device_).setLimits(
+      {largest[CU_LIMIT_STACK_SIZE], largest[CU_LIMIT_PRINTF_FIFO_SIZE],
+       largest[CU_LIMIT_MALLOC_HEAP_SIZE], largest[CU_LIMIT_DEV_RUNTIME_PENDING_LAUNCH_COUNT]});
 }
 
 }  // namespace ocelot::runtime

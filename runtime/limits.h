@@ -7,10 +7,10 @@
 
 namespace ocelot::runtime {
 
-// One context's limits. The contexts share a device, which gets the largest of each. Thread-safe.
+// One context's limits. A device gets the largest that any of its contexts has. Thread-safe.
 class Limits {
  public:
-  Limits();
+  explicit Limits(unsigned device);
   Limits(const Limits&) = delete;
   ~Limits();
 
@@ -21,8 +21,9 @@ class Limits {
  private:
   using Values = std::array<std::size_t, CU_LIMIT_PERSISTING_L2_CACHE_SIZE + 1>;
   static Values defaults();
-  static void updateDevice();
+  void updateDevice() const;
 
+  const unsigned device_;
   Values values_ = defaults();
 };
 

@@ -2,20 +2,25 @@
 
 #include <pthread.h>
 
+#include <fmt/core.h>
 #include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <numeric>
 
+#include "executive/device_group.h"
 #include "ocelot/trace/generator.h"
 #include "runtime/call.h"
 #include "runtime/device_runtime/entry_points.h"
 #include "runtime/graphs/condition.h"
 #include "runtime/memory/allocations.h"
 #include "runtime/streams/thread_pool.h"
+#include "runtime/visible_devices.h"
 #include "support/configuration.h"
 #include "support/diagnostics.h"
+#include "support/text.h"
 #include "trace/session.h"
 
 namespace ocelot::runtime {
@@ -48,14 +53,40 @@ bool blockingIsRequested() {
   return value != nullptr && std::atoi(value) != 0;
 }
 
+std::vector<VisibleDevice> chooseDevices(const Configuration& settings) {
+  std::vector<unsigned> slots(settings.devices.size() * settings.deviceCount);
+  std::iota(slots.begin(), slots.end(), 0);
+  if (const char* list = std::getenv("CUDA_VISIBLE_DEVICES")) {
+    slots = visibleSlots(list, slots.size());
+    if (slots.empty()) {
+      fail(CUDA_ERROR_NO_DEVICE,
+           fmt::format("CUDA_VISIBLE_DEVICES='{}' hides every device", printable(list)));
+    }
+  }
+  std::vector<VisibleDevice> devices;
+  devices.reserve(slots.size());
+  for (const unsigned slot : slots) {
+    devices.push_back({settings.devices[slot / settings.deviceCount], slot});
+  }
+  return devices;
+}
+
 }  // namespace
 
-Machine::Machine() {
+Machine::Machine()
+    : devices(chooseDevices(configuration())),
+      memory(hooks, devices.size(), configuration().memoryBytes) {
   const Configuration& settings = configuration();
   trace::installGenerators(settings, memory, hooks);
-  device = executive::makeEmulatedDevice(memory, hooks, {settings.workers, settings.seed});
-  device->defineExternal("cudaGraphSetConditional", setConditionFromDevice);
-  defineDeviceRuntime(*device);
+  executive::DeviceOptions options{
+      .seed = settings.seed,
+      .group = std::make_shared<executive::DeviceGroup>(hooks, settings.workers)};
+  for (VisibleDevice& device : devices) {
+    device.executor = executive::makeDevice(device.kind, memory, hooks, options);
+    device.executor->defineExternal("cudaGraphSetConditional", setConditionFromDevice);
+    defineDeviceRuntime(*device.executor);
+    ++options.ordinal;
+  }
   launchesBlock = !settings.asynchronousLaunch || blockingIsRequested();
 }
 
@@ -87,8 +118,14 @@ bool Machine::forked() { return isForkedChild; }
 
 Machine& machine() { return *instance.load(std::memory_order_acquire); }
 
+unsigned requireDevice(int ordinal, CUresult otherwise) {
+  require(static_cast<unsigned>(ordinal) < machine().devices.size(), otherwise);
+  return ordinal;
+}
+
 void Machine::flushOutput() {
-  const std::string text = device->takeOutput();
+  std::string text;
+  for (const VisibleDevice& device : devices) text += device.executor->takeOutput();
   if (text.empty()) return;
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);

@@ -1,12 +1,21 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <type_traits>
+#include <vector>
 
 #include "executive/device.h"
 #include "runtime/api.h"
 
 namespace ocelot::runtime {
+
+// A device that the application sees. Its ordinal is its place in Machine::devices.
+struct VisibleDevice {
+  std::string kind;  // As the configuration calls it.
+  unsigned slot;     // Its ordinal if CUDA_VISIBLE_DEVICES were not set.
+  std::unique_ptr<executive::Device> executor;
+};
 
 // What all contexts of a process share. It is made at the first real CUDA call and never
 // destroyed, so static destructors can use it.
@@ -18,9 +27,11 @@ class Machine {
   static bool forked();
 
   executive::Hooks hooks;
-  executive::DeviceMemory memory{hooks};
-  std::unique_ptr<executive::Device> device;
+  std::vector<VisibleDevice> devices;
+  executive::DeviceMemory memory;
   bool launchesBlock = false;
+
+  executive::Device& device(unsigned ordinal) const { return *devices[ordinal].executor; }
 
   // Writes what kernels have printed to stdout.
   void flushOutput();
@@ -34,7 +45,8 @@ class Machine {
 // Only after Machine::start().
 Machine& machine();
 
-inline void requireDevice(int ordinal) { require(ordinal == 0, CUDA_ERROR_INVALID_DEVICE); }
+// Fails unless it is a device's ordinal, and returns it.
+unsigned requireDevice(int ordinal, CUresult otherwise = CUDA_ERROR_INVALID_DEVICE);
 
 template <class Event>
 void raise(Events kind, void (Generator::*callback)(const Event&),

@@ -1,8 +1,12 @@
 #include "runtime/properties.h"
 
+#include <algorithm>
 #include <array>
 
 #include "executive/hardware.h"
+#include "runtime/machine.h"
+#include "runtime/visible_devices.h"
+#include "support/configuration.h"
 
 namespace ocelot::runtime {
 namespace {
@@ -133,18 +137,75 @@ constexpr Attribute kRecorded[] = {
     {CU_DEVICE_ATTRIBUTE_HOST_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 1},
 };
 
-constexpr auto kAttributes = [] {
-  std::array<int, CU_DEVICE_ATTRIBUTE_MAX> values{};
+// From the programming guide's table of compute capabilities.
+struct OlderCard {
+  unsigned capability;
+  int threads, blocks, sharedKilobytes, reservedSharedBytes;  // Of a multiprocessor.
+  int singleToDoubleRatio;
+};
+constexpr OlderCard kOlderCards[] = {
+    {75, 1024, 16, 64, 0, 32},
+    {80, 2048, 32, 164, 1024, 2},
+    {86, 1536, 16, 100, 1024, 64},
+    {89, 1536, 24, 100, 1024, 64},
+};
+
+using Attributes = std::array<int, CU_DEVICE_ATTRIBUTE_MAX>;
+
+void describeOlder(const OlderCard& card, Attributes& values) {
+  const int sharedBytes = card.sharedKilobytes * 1024;
+  values[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = static_cast<int>(card.capability / 10);
+  values[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = static_cast<int>(card.capability % 10);
+  values[CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = card.threads;
+  values[CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR] = card.blocks;
+  values[CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] = sharedBytes;
+  values[CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK] = card.reservedSharedBytes;
+  values[CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] =
+      sharedBytes - card.reservedSharedBytes;
+  values[CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO] = card.singleToDoubleRatio;
+  values[CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH] = 0;
+  values[CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED] = 0;
+  values[CU_DEVICE_ATTRIBUTE_UNIFIED_FUNCTION_POINTERS] = 0;
+  values[CU_DEVICE_ATTRIBUTE_MEM_SYNC_DOMAIN_COUNT] = 1;
+  if (card.capability >= 80) return;
+  values[CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE] = 0;
+  values[CU_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE] = 0;
+  values[CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED] = 0;
+}
+
+Attributes configuredAttributes() {
+  Attributes values{};
   for (const auto& [which, value] : kRecorded) values[which] = value;
+  const auto* const card =
+      std::ranges::find(kOlderCards, computeCapability(), &OlderCard::capability);
+  if (card != std::end(kOlderCards)) describeOlder(*card, values);
   return values;
-}();
+}
 
 }  // namespace
 
+unsigned computeCapability() { return configuration().computeCapability; }
+
+std::string deviceName(unsigned device) {
+  const std::string& kind = machine().devices[device].kind;
+  const unsigned capability = computeCapability();
+  return "Ocelot " + (kind == "emulated" ? "PTX Emulator" : kind) +
+         (capability == kNewestCapability ? " (H100)" : " (sm_" + std::to_string(capability) + ')');
+}
+
+CUuuid deviceUuid(unsigned device) { return uuidOf(machine().devices[device].slot); }
+
 int deviceAttribute(CUdevice_attribute which) {
+  static const Attributes attributes = configuredAttributes();
   const auto index = static_cast<std::size_t>(which);
-  require(index > 0 && index < kAttributes.size());
-  return kAttributes[index];
+  require(index > 0 && index < attributes.size());
+  return attributes[index];
+}
+
+int deviceAttribute(CUdevice_attribute which, unsigned device) {
+  const unsigned slot = machine().devices[device].slot;
+  return deviceAttribute(which) +
+         (which == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ? static_cast<int>(slot) : 0);
 }
 
 }  // namespace ocelot::runtime

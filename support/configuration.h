@@ -12,8 +12,11 @@ namespace ocelot {
 // The settings in force: the defaults, then configure.ocelot, then the launcher's flags.
 // support/options.cpp gives each its key and its help.
 struct Configuration {
-  std::vector<std::string> devices{"emulated"};  // Only those that exist; never empty.
-  unsigned workers = 0;                          // 0 means one for each available core.
+  std::vector<std::string> devices{"emulated"};  // Those that exist, in order; never empty.
+  unsigned deviceCount = 1;                      // How many there are of each.
+  std::uint64_t memoryBytes = 0;                 // Of each. 0 divides the host's among them.
+  unsigned computeCapability = 90;
+  unsigned workers = 0;  // 0 means one for each available core.
   std::uint64_t seed = 0;
   bool asynchronousLaunch = true;
   bool checkMemory = true, checkInit = false, checkRace = false, checkSync = false;

@@ -17,7 +17,12 @@ namespace ocelot {
 namespace {
 
 constexpr unsigned kMaxWorkers = 1024;
+constexpr unsigned kMaxDevices = 64;
 constexpr std::string_view kDevices = "emulated, llvm, nvidia, amd, remote";
+constexpr std::string_view kDeviceOrder = "nvidia, emulated, llvm, amd, remote";
+// Those that executive::makeDevice knows.
+constexpr std::string_view kAvailableDevices = "emulated";
+constexpr std::string_view kCapabilities = "7.5, 8.0, 8.6, 8.9, 9.0";
 constexpr std::string_view kChecks = "none, all, memory, init, race, sync, stream, leak, api";
 
 [[noreturn]] void expected(std::string_view what, std::string_view value) {
@@ -86,6 +91,52 @@ void setWorkers(Request& request, std::string_view value) {
 
 void setDevices(Request& request, std::string_view value) {
   request.configuration.devices = parseNames(value, kDevices);
+  request.devicesListed = true;
+}
+
+template <std::size_t Index>
+void switchDevice(Request& request, std::string_view value) {
+  request.deviceSwitches[splitList(kDevices)[Index]] = parseBoolean(value);
+}
+
+void setDeviceCount(Request& request, std::string_view value) {
+  const std::uint64_t count = wholeNumber(value).value_or(0);
+  if (count == 0 || count > kMaxDevices) {
+    expected(fmt::format("a whole number from 1 to {}", kMaxDevices), value);
+  }
+  request.configuration.deviceCount = static_cast<unsigned>(count);
+}
+
+// 4096, 512M, 1.5 GB or 2GiB. The units are powers of 1024.
+void setMemorySize(Request& request, std::string_view value) {
+  const std::string text = lowerCase(trimmed(value));
+  double bytes = -1;
+  const char* const end = std::from_chars(text.data(), text.data() + text.size(), bytes).ptr;
+  std::string_view unit = trimmed(end);
+  const std::size_t power = unit.empty() ? unit.npos : std::string_view("kmgt").find(unit[0]);
+  if (power != unit.npos) {
+    bytes *= static_cast<double>(std::uint64_t{1024} << 10 * power);
+    unit.remove_prefix(unit.substr(1) == "ib" ? 2 : 1);
+  }
+  const bool inRange = bytes == 0 || (bytes >= 0x1p20 && bytes <= 0x1p40);
+  if (!inRange || !(unit.empty() || unit == "b")) {
+    expected("a size from 1M to 1T, such as 512M or 8G", value);
+  }
+  request.configuration.memoryBytes = static_cast<std::uint64_t>(bytes);
+}
+
+// 8.6, 86, sm_86 or compute_86; 8 is 8.0.
+void setCapability(Request& request, std::string_view value) {
+  std::string text = lowerCase(trimmed(value));
+  for (const std::string_view prefix : {"sm_", "compute_"}) {
+    if (text.starts_with(prefix)) text.erase(0, prefix.size());
+  }
+  if (text.size() == 1) text += '0';
+  if (text.size() == 2) text.insert(1, 1, '.');
+  if (std::ranges::count(splitList(kCapabilities), text) == 0) {
+    expected(fmt::format("one of {}", kCapabilities), value);
+  }
+  request.configuration.computeCapability = (text[0] - '0') * 10 + (text[2] - '0');
 }
 
 void setReportFile(Request& request, std::string_view value) {
@@ -122,6 +173,24 @@ constexpr Option kOptions[] = {
      .get = [](const Configuration& c) { return joined(c.devices); },
      .flag = {"--device", "NAME", "Device that runs the kernels: emulated (default)"},
      .isList = true},
+    {.key = "executive.enableEmulated", .set = switchDevice<0>},
+    {.key = "executive.enableLLVM", .set = switchDevice<1>},
+    {.key = "executive.enableNVIDIA", .set = switchDevice<2>},
+    {.key = "executive.enableAMD", .set = switchDevice<3>},
+    {.key = "executive.enableRemote", .set = switchDevice<4>},
+    {.key = "executive.deviceCount",
+     .set = setDeviceCount,
+     .get = show<&Configuration::deviceCount>,
+     .flag = {"--device-count", "N", "How many such devices the program sees (default 1)"}},
+    {.key = "executive.memorySize",
+     .set = setMemorySize,
+     .get = show<&Configuration::memoryBytes>,
+     .flag = {"--memory-size", "SIZE", "Memory of each device, such as 8G (default: the host's)"}},
+    {.key = "executive.computeCapability",
+     .set = setCapability,
+     .get = show<&Configuration::computeCapability>,
+     .flag = {"--compute-capability", "X.Y",
+              "Be an older card: 7.5, 8.0, 8.6 or 8.9 (default 9.0)"}},
     {.key = "trace.memoryChecker.enabled",
      .set = setBoolean<&Configuration::checkMemory>,
      .get = show<&Configuration::checkMemory>,
@@ -180,14 +249,50 @@ constexpr Section kInertKeys[] = {
     {"trace.temporalSIMT", "enabled, warpSize, simdWidth, simdIssueCount"},
     {"cuda", "implementation, runtimeApiTrace, tracePath"},
     {"executive",
-     "enableEmulated, enableLLVM, enableNVIDIA, enableAMD, enableRemote, preferredISA, "
-     "defaultDeviceID, required, optimizationLevel, warpSize, reconvergenceMechanism, host, port"},
+     "preferredISA, defaultDeviceID, required, optimizationLevel, warpSize, "
+     "reconvergenceMechanism, host, port"},
     {"checkpoint", "enabled, verify, path, prefix, suffix, kernelFilter"},
     {"optimizations",
      "subkernelSize, simplifyCFG, structuralTransform, predicateToSelect, linearScanAllocation, "
      "mimdThreadScheduling, syncElimination, hoistSpecialValues, enforceLockStepExecution, "
      "functionInlining"},
 };
+
+std::vector<std::string> wantedDevices(const Request& request) {
+  std::vector<std::string> wanted;
+  for (const std::string& name : splitList(kDeviceOrder)) {
+    auto count = std::ranges::count(request.configuration.devices, name);
+    const auto switched = request.deviceSwitches.find(name);
+    if (!request.devicesListed && switched != request.deviceSwitches.end()) {
+      count = switched->second ? 1 : 0;
+    }
+    wanted.insert(wanted.end(), count, name);
+  }
+  return wanted;
+}
+
+void grantDevices(Request& request, std::vector<std::string>& warnings) {
+  std::vector<std::string> devices, missing;
+  for (const std::string& name : wantedDevices(request)) {
+    (std::ranges::count(splitList(kAvailableDevices), name) != 0 ? devices : missing)
+        .push_back(name);
+  }
+  const std::string_view instead = devices.empty() ? "; using the emulated device" : "";
+  if (!missing.empty()) {
+    warnings.push_back(fmt::format("devices not available in this version: {}{}",
+                                   printable(joined(missing)), instead));
+  } else if (devices.empty()) {
+    warnings.push_back(fmt::format("every device is switched off{}", instead));
+  }
+  if (devices.empty()) devices = {"emulated"};
+  unsigned& count = request.configuration.deviceCount;
+  if (devices.size() * count > kMaxDevices) {
+    warnings.push_back(fmt::format("there can be at most {} devices", kMaxDevices));
+    devices.resize(std::min<std::size_t>(devices.size(), kMaxDevices));
+    count = kMaxDevices / devices.size();
+  }
+  request.configuration.devices = std::move(devices);
+}
 
 }  // namespace
 
@@ -208,13 +313,7 @@ std::span<const std::string> inertKeys() {
 
 Configuration grant(Request request, std::vector<std::string>& warnings) {
   Configuration& configuration = request.configuration;
-  std::vector<std::string> missing = std::exchange(configuration.devices, {"emulated"});
-  std::erase(missing, "emulated");
-  if (!missing.empty()) {
-    warnings.push_back(
-        fmt::format("devices not available in this version: {}; using the emulated device",
-                    printable(joined(missing))));
-  }
+  grantDevices(request, warnings);
   return std::move(configuration);
 }
 

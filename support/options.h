@@ -1,6 +1,7 @@
 // Every key of configure.ocelot and every flag of the launcher, each declared once.
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,6 +14,8 @@ namespace ocelot {
 // What the user asked for, which may be more than exists.
 struct Request {
   Configuration configuration;
+  bool devicesListed = false;  // The list overrides the switches.
+  std::map<std::string, bool> deviceSwitches;
 };
 
 struct Option {

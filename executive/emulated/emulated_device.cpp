@@ -1,6 +1,7 @@
 #include <mutex>
 
 #include "executive/device.h"
+#include "executive/device_group.h"
 #include "executive/emulated/decode/kernel_decoder.h"
 #include "executive/emulated/grid_job.h"
 #include "executive/emulated/services/printing.h"
@@ -24,8 +25,10 @@ class EmulatedDevice final : public executive::Device {
       : memory_(memory),
         hooks_(hooks),
         seed_(options.seed),
-        heap_(memory),
-        pool_(hooks.serial() ? 1 : options.workers) {
+        ordinal_(options.ordinal),
+        heap_(memory, ordinal_),
+        group_(options.group ? options.group
+                             : std::make_shared<executive::DeviceGroup>(hooks, options.workers)) {
     externals_["vprintf"] = {forEachCaller([this](HostCall& call) { output_.callPrintf(call); })};
     externals_["__assertfail"] = {forEachCaller(callAssertFail), false};
     externals_["malloc"] = {forEachCaller([this](HostCall& call) {
@@ -44,14 +47,15 @@ class EmulatedDevice final : public executive::Device {
     if (!kernel.prepared)
       kernel.prepared = decodeKernel(kernel, externals_, hooks_.forKernel(kernel.name));
     const auto& code = static_cast<const DecodedKernel&>(*kernel.prepared);
-    return {code.staticSharedBytes, code.functions.front().local.variableBytes};
+    return {code.staticSharedBytes, code.functions.front().local.variableBytes, code.polls};
   }
 
   executive::LaunchResult run(const Launch& launch) override {
     const auto& code = static_cast<const DecodedKernel&>(*launch.kernel->prepared);
     const Dim3 cluster = launch.cluster.value_or(launch.kernel->requiredCluster.value_or(Dim3{}));
-    LaunchInfo info{launches_++,  launch.kernel->name,    launch.grid,
-                    launch.block, code.staticSharedBytes, launch.dynamicSharedBytes};
+    LaunchInfo info{group_->launches++, launch.kernel->name,    launch.grid,
+                    launch.block,       code.staticSharedBytes, launch.dynamicSharedBytes};
+    info.device = ordinal_;
     info.work = launch.work;
     info.cluster = cluster;
     info.sharedVariables = code.sharedVariables;
@@ -69,15 +73,18 @@ class EmulatedDevice final : public executive::Device {
                       .seed = seed_,
                       .checked = hooks.wants(Events::Faults)};
     if (launch.cooperative) {
-      state.gridWorkspace =
-          memory_.allocate({kGridWorkspaceBytes, AllocationKind::Variable, "grid barrier"})
-              .value_or(0);
+      state.gridWorkspace = memory_
+                                .allocate({.size = kGridWorkspaceBytes,
+                                           .kind = AllocationKind::Variable,
+                                           .name = "grid barrier",
+                                           .device = ordinal_})
+                                .value_or(0);
     }
 
     const executive::DeviceMemory::Pin pin(memory_);
     hooks.emit(Events::Launches, &Generator::launchBegins, state.info);
-    GridJob job(state, pool_);
-    pool_.run(job);
+    GridJob job(state, group_->pool);
+    group_->pool.run(job, {launch.priority, code.polls});
     hooks.emit(Events::Launches, &Generator::launchEnds, state.info);
     if (launch.cooperative) memory_.release(state.gridWorkspace);
     return std::move(state.result);
@@ -112,14 +119,14 @@ class EmulatedDevice final : public executive::Device {
   executive::DeviceMemory& memory_;
   const executive::Hooks& hooks_;
   const std::uint64_t seed_;
+  const unsigned ordinal_;
   std::mutex decoding_;
   Externals externals_;
   mutable std::mutex limitsMutex_;
   DeviceLimits limits_;
   PrintBuffer output_;
   executive::DeviceHeap heap_;
-  std::atomic<std::uint64_t> launches_ = 0;
-  executive::WorkerPool pool_;
+  const std::shared_ptr<executive::DeviceGroup> group_;
 };
 
 }  // namespace

@@ -91,6 +91,7 @@ class GridJob::Worker {
   }
 
   bool admit() {
+    if (resident_ == 0 && !job_.launch_.hooks.serial()) seat_.serveMoreUrgent();
     if (next_ >= end_ && !claim()) return false;
     if (resident_ == clusters_.size()) clusters_.push_back(std::make_unique<Cluster>());
     Cluster& cluster = *clusters_[resident_];
@@ -118,7 +119,7 @@ class GridJob::Worker {
         std::rotate(&clusters_[i], &clusters_[i] + 1, clusters_.data() + resident_--);
       } else {
         ++i;
-        if (waits || !job_.launch_.hooks.serial()) seat_.giveWay();
+        if (waits || !job_.launch_.hooks.serial()) seat_.giveWay(waits);
       }
       if (!shared_ && job_.next_ < job_.total_ && Clock::now() - start_ > kTimeWorthSharing)
         share();
@@ -142,7 +143,8 @@ GridJob::GridJob(LaunchState& launch, executive::WorkerPool& pool)
 
 void GridJob::work(executive::WorkerPool::Seat& seat) {
   // One cluster's storage stays with the thread, so that the next launch allocates nothing.
-  thread_local Clusters clusters;
+  thread_local Clusters spare;
+  Clusters clusters = std::move(spare);
   const KernelFloatMode mode;
   try {
     Worker(*this, seat, clusters).run();
@@ -155,6 +157,7 @@ void GridJob::work(executive::WorkerPool::Seat& seat) {
     launch_.aborted = true;
   }
   if (clusters.size() > 1) clusters.resize(1);
+  spare = std::move(clusters);
 }
 
 }  // namespace ocelot::emulated

@@ -38,7 +38,8 @@ Address DeviceHeap::allocate(std::uint64_t size, std::uint64_t capacity,
   const auto [offset, available] = *room;
   const AllocationRequest request{.size = std::max<std::uint64_t>(size, 1),
                                   .kind = AllocationKind::Heap,
-                                  .storage = &storage_[offset]};
+                                  .storage = &storage_[offset],
+                                  .device = device_};
   AllocationRequest placed = request;
   placed.address = wanted;
   const auto address = wanted && memory_.place(placed) ? wanted : memory_.allocate(request);

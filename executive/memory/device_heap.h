@@ -12,7 +12,7 @@ namespace ocelot::executive {
 // bytes share one piece of storage, whose size is the heap's limit. Thread-safe.
 class DeviceHeap {
  public:
-  explicit DeviceHeap(DeviceMemory& memory) : memory_(memory) {}
+  DeviceHeap(DeviceMemory& memory, unsigned device) : memory_(memory), device_(device) {}
   DeviceHeap(const DeviceHeap&) = delete;
   DeviceHeap& operator=(const DeviceHeap&) = delete;
   ~DeviceHeap() { clear(); }
@@ -33,6 +33,7 @@ class DeviceHeap {
   void giveBack(Range range);
 
   DeviceMemory& memory_;
+  const unsigned device_;
   std::mutex mutex_;
   Mapping storage_;
   std::map<std::uint64_t, std::uint64_t> freeSizes_;  // By offset.

@@ -1,6 +1,7 @@
 #include "executive/memory/device_memory.h"
 
 #include <algorithm>
+#include <cstring>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -20,10 +21,19 @@ constexpr std::size_t kFewAllocations = 1024;
 constexpr std::uint64_t kWidestGap = std::uint64_t{32} << 20;
 constexpr std::size_t kMostFreedRecords = 16384;
 
+struct Account {
+  std::uint64_t capacity = 0, used = 0;
+
+  bool hasRoom(std::uint64_t bytes) const { return bytes <= capacity - std::min(used, capacity); }
+};
+
 struct Record {
   Allocation allocation;
   std::byte* bytes = nullptr;
   Mapping owned;
+  std::uint64_t reach = 0;  // How much of it kernels can use.
+  std::optional<AccessRights> rights;
+  Account* account = nullptr;
 };
 using Records = std::map<Address, Record>;
 
@@ -59,10 +69,13 @@ const Record* lastAtOrBefore(const Records& records, Address address) {
 
 struct DeviceMemory::State {
   const Hooks& hooks;
+  std::vector<PageTable>& pages;
+  std::vector<Account> accounts;
+  Account hostAccount{hostMemoryBytes()};  // Of pinned and managed memory.
+  std::vector<AccessRights> peers;         // Who may use each device's ordinary allocations.
   Mapping hidden = mapFixed(kArenaBase, kHostVisibleZone - kArenaBase, false);
   Mapping visible = mapFixed(kHostVisibleZone, kArenaEnd - kHostVisibleZone, true);
   Mapping visibleTwin;
-  const std::uint64_t capacity = std::min(hostMemoryBytes(), kH100MemoryBytes);
 
   std::mutex mutex;
   Zone constantZone{kConstantWindow, kDeviceZone};
@@ -70,7 +83,7 @@ struct DeviceMemory::State {
   Zone visibleZone{kHostVisibleZone, kArenaEnd};
   Records live, freed;
   std::deque<Address> freedOrder;
-  std::uint64_t used = 0;
+  std::set<Address> unmappedHostRanges;
   std::shared_ptr<Epoch> epoch = std::make_shared<Epoch>();
 
   // Where devices reach the zone that the host sees.
@@ -113,6 +126,32 @@ struct DeviceMemory::State {
     return inside ? record : nullptr;
   }
 
+  AccessRights rightsOf(const Record& record) const {
+    return record.rights.value_or(peers[record.allocation.device]);
+  }
+
+  void updatePages(const Record& record) {
+    const Allocation& allocation = record.allocation;
+    const AccessRights rights = allocation.freed ? AccessRights{} : rightsOf(record);
+    for (unsigned device = 0; device < pages.size(); ++device) {
+      const bool writable = rights.mayWrite(device) && allocation.kind != AllocationKind::Constant;
+      if (rights.mayRead(device)) {
+        pages[device].map(
+            {allocation.address, record.reach, record.bytes, writable ? record.reach : 0});
+      } else {
+        pages[device].unmap(allocation.address);
+      }
+    }
+  }
+
+  // Until this finds no kernel running, kernels reach a registered range through resolve().
+  void mapHostRanges() {
+    if (unmappedHostRanges.empty() || epoch.use_count() != 1) return;
+    for (const Address address : std::exchange(unmappedHostRanges, {})) {
+      for (PageTable& table : pages) table.mapHost(address, live.at(address).allocation.size);
+    }
+  }
+
   void insert(Record record, std::unique_lock<std::mutex> lock) {
     const Allocation allocation = record.allocation;
     freed.erase(freed.lower_bound(allocation.address),
@@ -138,16 +177,27 @@ struct DeviceMemory::State {
   }
 };
 
-DeviceMemory::DeviceMemory(const Hooks& hooks) : state_(new State{hooks}) {}
+DeviceMemory::DeviceMemory(const Hooks& hooks, unsigned devices, std::uint64_t capacity)
+    : pages_(devices), state_(new State{hooks, pages_}) {
+  if (capacity == 0) {
+    const std::uint64_t share = state_->hostAccount.capacity / devices;
+    capacity = std::min(share - share % kHostPageSize, kH100MemoryBytes);
+  }
+  state_->accounts.assign(devices, {capacity});
+  for (unsigned device = 0; device < devices; ++device) {
+    state_->peers.push_back(AccessRights::only(device));
+  }
+}
+
 DeviceMemory::~DeviceMemory() = default;
 
 std::optional<Address> DeviceMemory::allocate(AllocationRequest request) {
   std::unique_lock lock(state_->mutex);
-  if (request.size > state_->capacity - std::min(state_->used, state_->capacity)) {
-    return std::nullopt;
-  }
-  const std::uint64_t size = std::max<std::uint64_t>(request.size, 1);
   Zone& zone = state_->zoneOf(request.kind);
+  const bool shown = &zone == &state_->visibleZone;
+  Account& account = shown ? state_->hostAccount : state_->accounts[request.device];
+  if (request.storage == nullptr && !account.hasRoom(request.size)) return std::nullopt;
+  const std::uint64_t size = std::max<std::uint64_t>(request.size, 1);
   const std::optional<Address> address =
       request.address ? request.address : state_->findRoom(zone, size);
   if (!address) return std::nullopt;
@@ -156,18 +206,22 @@ std::optional<Address> DeviceMemory::allocate(AllocationRequest request) {
       {*address, size, request.kind, std::move(request.name), false, std::move(request.stack)},
       request.storage};
   record.allocation.origin = request.origin;
+  record.allocation.device = request.device;
+  record.rights = shown ? AccessRights::everyDevice() : request.rights;
   const bool exact = request.storage != nullptr || state_->hooks.wants(Events::Faults);
-  const std::uint64_t reach = exact ? size : alignUp(size, kGranule);
-  if (&zone == &state_->visibleZone) {
+  record.reach = exact ? size : alignUp(size, kGranule);
+  if (shown) {
     record.bytes = state_->visibleBytes() + (*address - kHostVisibleZone);
   } else if (record.bytes == nullptr) {
-    record.owned = mapStorage(reach);
+    record.owned = mapStorage(record.reach);
     if (!record.owned) return std::nullopt;
     record.bytes = record.owned.get();
   }
-  const bool readOnly = request.readOnly || request.kind == AllocationKind::Constant;
-  pages_.map({*address, reach, record.bytes, readOnly ? 0 : reach});
-  state_->used += size;
+  state_->updatePages(record);
+  if (request.storage == nullptr) {
+    record.account = &account;
+    account.used += size;
+  }
   state_->insert(std::move(record), std::move(lock));
   return address;
 }
@@ -188,6 +242,7 @@ bool DeviceMemory::place(AllocationRequest request) {
   }
   if (address < kArenaEnd && end > kArenaBase) return false;
   Record record{{address, request.size, request.kind}};
+  record.rights = AccessRights::everyDevice();
   record.owned = mapStorage(request.size + kHostPageSize);
   if (!record.owned) return false;
   record.bytes = &record.owned[address % kHostPageSize];
@@ -215,9 +270,12 @@ bool DeviceMemory::registerHost(Address address, std::uint64_t size, HostStack s
   std::unique_lock lock(state_->mutex);
   const Record* last = lastAtOrBefore(state_->live, address + size - 1);
   if (last != nullptr && last->allocation.address + last->allocation.size > address) return false;
-  state_->insert({{address, size, AllocationKind::Registered, {}, false, std::move(stack)},
-                  reinterpret_cast<std::byte*>(address)},
-                 std::move(lock));
+  state_->unmappedHostRanges.insert(address);
+  state_->insert(
+      {.allocation = {address, size, AllocationKind::Registered, {}, false, std::move(stack)},
+       .bytes = reinterpret_cast<std::byte*>(address),
+       .rights = AccessRights::everyDevice()},
+      std::move(lock));
   return true;
 }
 
@@ -228,9 +286,13 @@ bool DeviceMemory::release(Address address, HostStack stack) {
   Record& record = node.mapped();
   record.allocation.freed = true;
   record.allocation.freedAt = std::move(stack);
-  if (record.allocation.kind != AllocationKind::Registered) {
-    pages_.unmap(address);
-    state_->used -= record.allocation.size;
+  if (record.account != nullptr) record.account->used -= record.allocation.size;
+  if (record.allocation.kind == AllocationKind::Registered) {
+    if (state_->unmappedHostRanges.erase(address) == 0) {
+      for (PageTable& table : pages_) table.unmapHost(address, record.allocation.size);
+    }
+  } else {
+    state_->updatePages(record);
     if (address >= kHostVisibleZone) {
       discardPages(record.bytes, alignUp(record.allocation.size, kHostPageSize),
                    state_->visibleTwin != nullptr);
@@ -243,11 +305,44 @@ bool DeviceMemory::release(Address address, HostStack stack) {
   return true;
 }
 
+void DeviceMemory::setPeerAccess(unsigned device, unsigned peer, bool allowed) {
+  const std::lock_guard lock(state_->mutex);
+  state_->peers[peer].set(device, allowed, allowed);
+  for (const auto& [address, record] : state_->live) {
+    if (record.allocation.device == peer && !record.rights) state_->updatePages(record);
+  }
+}
+
+void DeviceMemory::setRights(Address address, AccessRights rights) {
+  const std::lock_guard lock(state_->mutex);
+  const auto found = state_->live.find(address);
+  if (found == state_->live.end()) return;
+  found->second.rights = rights;
+  state_->updatePages(found->second);
+}
+
+void DeviceMemory::moveStorage(Address address, Mapping storage) {
+  const std::lock_guard lock(state_->mutex);
+  Record& record = state_->live.at(address);
+  // Pages that nothing has written stay without memory.
+  static constexpr std::byte kZeros[kHostPageSize] = {};
+  for (std::uint64_t at = 0; at < record.reach; at += kHostPageSize) {
+    const std::size_t bytes = std::min(kHostPageSize, record.reach - at);
+    if (std::memcmp(record.bytes + at, kZeros, bytes) == 0) continue;
+    std::memcpy(&storage[at], record.bytes + at, bytes);
+  }
+  record.bytes = storage.get();
+  record.allocation.origin = AllocationOrigin::Shared;
+  state_->updatePages(record);
+  state_->retire(std::exchange(record.owned, std::move(storage)));
+}
+
 std::optional<DeviceMemory::Extent> DeviceMemory::find(Address address) const {
   const std::lock_guard lock(state_->mutex);
   const Record* record = state_->containing(address);
   if (record == nullptr) return std::nullopt;
-  return Extent{record->allocation.address, record->allocation.size, record->allocation.kind};
+  const Allocation& found = record->allocation;
+  return Extent{found.address, found.size, found.kind, found.device, state_->rightsOf(*record)};
 }
 
 std::byte* DeviceMemory::resolve(Address address, std::uint64_t size) const {
@@ -266,14 +361,27 @@ std::byte* DeviceMemory::resolve(Address address, std::uint64_t size) const {
 
 DeviceMemory::Pin::Pin(DeviceMemory& memory) {
   const std::lock_guard lock(memory.state_->mutex);
+  memory.state_->mapHostRanges();
   epoch_ = memory.state_->epoch;
 }
 
-std::uint64_t DeviceMemory::capacity() const { return state_->capacity; }
+std::uint64_t DeviceMemory::capacity() const { return state_->accounts.front().capacity; }
 
-std::uint64_t DeviceMemory::used() const {
+std::uint64_t DeviceMemory::used(unsigned device) const {
   const std::lock_guard lock(state_->mutex);
-  return state_->used;
+  return state_->accounts[device].used;
+}
+
+bool DeviceMemory::charge(unsigned device, std::uint64_t bytes) {
+  const std::lock_guard lock(state_->mutex);
+  if (!state_->accounts[device].hasRoom(bytes)) return false;
+  state_->accounts[device].used += bytes;
+  return true;
+}
+
+void DeviceMemory::refund(unsigned device, std::uint64_t bytes) {
+  const std::lock_guard lock(state_->mutex);
+  state_->accounts[device].used -= bytes;
 }
 
 std::optional<Allocation> DeviceMemory::atOrBefore(Address address) const {

@@ -17,7 +17,6 @@ namespace {
 // No registers are allocated here. With this many, they never limit a launch or its occupancy.
 constexpr std::uint32_t kNominalRegisters = 32;
 constexpr std::uint32_t kPortableClusterBlocks = 8, kLargestClusterBlocks = 16;
-constexpr int kBinaryVersion = 90;
 
 std::uint32_t axis(const Dim3& shape, int index) {
   return index == 0 ? shape.x : index == 1 ? shape.y : shape.z;
@@ -34,7 +33,7 @@ const executive::KernelResources& Function::prepare() {
   const std::lock_guard lock(mutex_);
   if (!prepared_ && failure_ == CUDA_SUCCESS) {
     try {
-      resources_ = machine().device->prepare(kernel_);
+      resources_ = machine().device(device()).prepare(kernel_);
       prepared_ = true;
     } catch (const Error& error) {
       const bool malformed = dynamic_cast<const ptx::ParseError*>(&error) != nullptr;
@@ -60,6 +59,7 @@ std::uint32_t Function::maxDynamicSharedBytes() {
 }
 
 std::uint32_t Function::maxClusterBlocks() const {
+  if (deviceAttribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) == 0) return 1;
   const std::uint32_t most = largeClusters_ ? kLargestClusterBlocks : kPortableClusterBlocks;
   return std::min(most, kernel_.maxClusterBlocks.value_or(most));
 }
@@ -82,7 +82,7 @@ int Function::attribute(CUfunction_attribute which) {
     case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES: return static_cast<int>(prepare().localBytes);
     case CU_FUNC_ATTRIBUTE_NUM_REGS: return static_cast<int>(registers());
     case CU_FUNC_ATTRIBUTE_PTX_VERSION: return static_cast<int>(kernel_.architecture);
-    case CU_FUNC_ATTRIBUTE_BINARY_VERSION: return kBinaryVersion;
+    case CU_FUNC_ATTRIBUTE_BINARY_VERSION: return static_cast<int>(computeCapability());
     case CU_FUNC_ATTRIBUTE_CACHE_MODE_CA: return 0;
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
       return static_cast<int>(maxDynamicSharedBytes());

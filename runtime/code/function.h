@@ -17,6 +17,7 @@ class Function final : public Handled<Function, CUfunction> {
   Function(std::shared_ptr<executive::Module> code, executive::Kernel& kernel, CUmodule module);
 
   executive::Kernel& kernel() const { return kernel_; }
+  unsigned device() const { return code_->device(); }
   CUmodule module() const { return module_; }
 
   // Decodes the kernel at the first call. If it cannot run, says why and fails, each time.

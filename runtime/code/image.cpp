@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "ptx/program.h"
+#include "runtime/properties.h"
 
 namespace ocelot::runtime {
 namespace {
@@ -17,7 +18,6 @@ constexpr std::string_view kPackMark = "\177Ocelot linked PTX 1";
 constexpr char kPackSeparator = '\036';
 // Marks the texts that were given bare.
 constexpr std::string_view kBareName = "PTX";
-constexpr unsigned kNewestArchitecture = 90;
 // Minor versions that are newer than ours are accepted, and so is the next major one.
 constexpr unsigned kNewestMajorVersion = 10;
 
@@ -81,9 +81,9 @@ void checkBare(const ptx::Program& program, std::uint32_t unit, const JitOptions
     options.refuse(CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
                    fmt::format("PTX version {}.{} is too new", header.major, header.minor));
   }
-  if (header.architecture > kNewestArchitecture) {
+  if (header.architecture > computeCapability()) {
     throw Error(fmt::format("the PTX is for sm_{}, and the device is sm_{}", header.architecture,
-                            kNewestArchitecture));
+                            computeCapability()));
   }
   for (std::size_t i = 0; i < module.functions().size(); ++i) {
     if (!module.functions()[i].hasBody) continue;
@@ -136,7 +136,7 @@ void JitOptions::refuse(CUresult status, const std::string& reason) const {
 Texts readImage(const void* image, const JitOptions& options) {
   const char* const text = &required(static_cast<const char*>(image));
   if (!isContainer(text)) return readText(text, options);
-  return readContainer(options, [&] { return ptx::extractFromImage(image); });
+  return readContainer(options, [&] { return ptx::extractFromImage(image, computeCapability()); });
 }
 
 Texts readImage(std::span<const std::byte> image, const std::string& name,
@@ -147,7 +147,7 @@ Texts readImage(std::span<const std::byte> image, const std::string& name,
   }
   return readContainer(options, [&] {
     Texts all;
-    for (Texts& program : ptx::extractFromFile(image, name)) {
+    for (Texts& program : ptx::extractFromFile(image, name, computeCapability())) {
       std::ranges::move(program, std::back_inserter(all));
     }
     return all;

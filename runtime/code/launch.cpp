@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 #include <string>
 
@@ -172,6 +173,9 @@ void applyAttribute(Launch& launch, const CUlaunchAttribute& attribute) {
   const CUlaunchAttributeValue& value = attribute.value;
   switch (attribute.id) {
     case CU_LAUNCH_ATTRIBUTE_COOPERATIVE: launch.cooperative = value.cooperative != 0; break;
+    case CU_LAUNCH_ATTRIBUTE_PRIORITY:
+      launch.priority = std::clamp(value.priority, kGreatestPriority, kLeastPriority);
+      break;
     case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
       launch.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
       if (launch.cluster == Dim3{0, 0, 0}) launch.cluster.reset();
@@ -204,6 +208,7 @@ KernelLaunch configureLaunch(std::shared_ptr<Function> kernel, const LaunchReque
   launch.grid = request.grid;
   launch.block = request.block;
   launch.cooperative = request.cooperative;
+  launch.priority = request.priority;
   for (const CUlaunchAttribute& attribute : request.attributes) applyAttribute(launch, attribute);
   checkSharedMemory(launch, function, request.dynamicSharedBytes);
   launch.dynamicSharedBytes = static_cast<std::uint32_t>(request.dynamicSharedBytes);
@@ -217,10 +222,16 @@ KernelLaunch makeLaunch(const LaunchRequest& request) {
   return made;
 }
 
-void launchKernel(const LaunchRequest& request, CUstream handle) {
+void launchKernel(LaunchRequest request, CUstream handle) {
   const std::shared_ptr<Stream> stream = Stream::of(handle);
+  request.priority = stream->attribute(CU_LAUNCH_ATTRIBUTE_PRIORITY).priority;
   KernelLaunch kernel = makeLaunch(request);
-  if (&stream->context() != &Context::current()) {
+  if (kernel.function->device() != stream->context().device()) {
+    refuse(kernel.launch, CUDA_ERROR_INVALID_HANDLE,
+           fmt::format("the kernel is on device {}, and the stream on device {}",
+                       kernel.function->device(), stream->context().device()));
+  }
+  if (&stream->context().base() != &Context::current().base()) {
     refuse(kernel.launch, CUDA_ERROR_INVALID_HANDLE, "the stream belongs to another context");
   }
   stream->submit(std::move(kernel));

@@ -16,6 +16,7 @@ struct LaunchRequest {
   void** extra = nullptr;      // or the driver's list that names one packed buffer.
   bool cooperative = false;
   std::span<const CUlaunchAttribute> attributes;
+  int priority = 0;  // Unless an attribute gives one.
 };
 
 // Checks all but the arguments, which are left to the caller.
@@ -27,6 +28,6 @@ KernelLaunch makeLaunch(const LaunchRequest& request);
 void applyAttribute(executive::Launch& launch, const CUlaunchAttribute& attribute);
 void revalidate(KernelLaunch& kernel);
 
-void launchKernel(const LaunchRequest& request, CUstream stream);
+void launchKernel(LaunchRequest request, CUstream stream);
 
 }  // namespace ocelot::runtime

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
-
 #include "runtime/context.h"
 
 namespace ocelot::runtime {
@@ -18,26 +16,28 @@ std::shared_ptr<LibraryKernel> Library::kernel(const std::string& name) {
   return kernel;
 }
 
-std::shared_ptr<Module> Library::moduleIn(Context& context, std::string_view neededFor) {
+std::shared_ptr<Module> Library::moduleIn(Context& user, std::string_view neededFor) {
+  Context& context = user.base();
   const std::lock_guard lock(mutex_);
   if (std::shared_ptr<Module> loaded = modules_[context.life()].lock()) return loaded;
   std::erase_if(modules_, [](const auto& entry) { return entry.second.expired(); });
 
-  std::shared_ptr<Module> module = Module::makePublished(&context, readTexts(neededFor));
+  std::shared_ptr<Module> module =
+      Module::makePublished(&context, readTexts(neededFor), context.device(), managedBy_.get());
   modules_[context.life()] = module;
-  const bool homeless = !managedBy_ || !Module::find(managedBy_->handle());
-  if (homeless && !managedVariables_.empty()) moveManagedVariables(module);
+  if (!managedBy_ && module->hasManagedVariables()) {
+    managedBy_ = module;
+    bindManagedVariables();
+  }
   return module;
 }
 
-void Library::moveManagedVariables(std::shared_ptr<Module> to) {
+void Library::bindManagedVariables() const {
   for (const auto& [hostPointer, name] : managedVariables_) {
-    const std::optional<Module::Variable> variable = to->findVariable(name);
-    if (!variable) continue;
-    if (managedBy_) std::memcpy(pointerTo(variable->address), *hostPointer, variable->size);
-    *hostPointer = pointerTo(variable->address);
+    if (const auto variable = managedBy_->findVariable(name)) {
+      *hostPointer = pointerTo(variable->address);
+    }
   }
-  managedBy_ = std::move(to);
 }
 
 std::vector<ptx::PtxText> Library::readTexts(std::string_view neededFor) const {

@@ -28,7 +28,7 @@ class Library final : public Handled<Library, CUlibrary> {
   // Loads nothing, and so does not know whether the kernel exists.
   std::shared_ptr<LibraryKernel> kernel(const std::string& name);
   // `neededFor` names the kernel or variable, for the message if it cannot be loaded.
-  std::shared_ptr<Module> moduleIn(Context& context, std::string_view neededFor);
+  std::shared_ptr<Module> moduleIn(Context& user, std::string_view neededFor);
 
   // The host reaches a __managed__ variable through a pointer, which is set when it is loaded.
   void addManagedVariable(void** hostPointer, std::string name);
@@ -42,7 +42,7 @@ class Library final : public Handled<Library, CUlibrary> {
   };
 
   std::vector<ptx::PtxText> readTexts(std::string_view neededFor) const;
-  void moveManagedVariables(std::shared_ptr<Module> to);
+  void bindManagedVariables() const;
 
   const Source source_;
   const std::vector<std::string> kernelNames_;
@@ -51,7 +51,7 @@ class Library final : public Handled<Library, CUlibrary> {
   std::map<std::uint64_t, std::weak_ptr<Module>> modules_;  // By Context::life.
   std::map<std::string, std::shared_ptr<LibraryKernel>> kernels_;
   std::vector<ManagedVariable> managedVariables_;
-  std::shared_ptr<Module> managedBy_;  // Outlives its context, as the variables do.
+  std::shared_ptr<Module> managedBy_;  // Holds them for all contexts, and outlives its own.
 };
 
 // Thread-safe.

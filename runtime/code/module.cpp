@@ -1,17 +1,36 @@
 #include "runtime/code/module.h"
 
+#include <fmt/core.h>
 #include <string>
 
 #include "runtime/machine.h"
+#include "runtime/properties.h"
 
 namespace ocelot::runtime {
+namespace {
 
-Module::Module(std::vector<ptx::PtxText> texts) {
+// An H100 runs what it can of newer code. An older card is there to show what fails on it.
+void requireOldEnough(const ptx::Program& program) {
+  const unsigned ours = computeCapability();
+  for (const auto& unit : program.modules()) {
+    if (ours == kNewestCapability || unit->header().architecture <= ours) continue;
+    fail(CUDA_ERROR_NO_BINARY_FOR_GPU,
+         fmt::format("cannot load device code: its PTX is for sm_{0}, and the device is sm_{1}; "
+                     "add -gencode arch=compute_{1},code=compute_{1}",
+                     unit->header().architecture, ours));
+  }
+}
+
+}  // namespace
+
+Module::Module(std::vector<ptx::PtxText> texts, unsigned device, const Module* twin) {
   try {
-    code_ = std::make_shared<executive::Module>(std::move(texts), machine().memory);
+    code_ = std::make_shared<executive::Module>(std::move(texts), machine().memory, device,
+                                                twin != nullptr ? twin->code_ : nullptr);
   } catch (const Error& error) {
     fail(CUDA_ERROR_INVALID_PTX, std::string("cannot load device code: ") + error.what());
   }
+  requireOldEnough(code_->program());
 }
 
 std::shared_ptr<Function> Module::findFunction(std::string_view name) {

@@ -15,9 +15,10 @@ class Module final : public Handled<Module, CUmodule> {
  public:
   using Variable = executive::Module::Variable;
 
-  // Says why if the texts cannot be linked.
-  explicit Module(std::vector<ptx::PtxText> texts);
+  // Says why if the texts cannot be linked. For `twin`, see executive::Module.
+  Module(std::vector<ptx::PtxText> texts, unsigned device, const Module* twin = nullptr);
 
+  bool hasManagedVariables() const { return code_->hasManagedVariables(); }
   // Null if there is none.
   std::shared_ptr<Function> findFunction(std::string_view name);
   std::vector<std::shared_ptr<Function>> functions();

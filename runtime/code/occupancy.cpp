@@ -19,7 +19,9 @@ std::uint32_t residentBlocksPerMultiprocessor(Function& function, std::uint64_t 
   if (threads > function.maxThreads()) return 0;
   if (dynamicSharedBytes > function.maxDynamicSharedBytes()) return 0;
   const std::uint64_t shared = alignUp(
-      executive::kReservedSharedBytes + function.prepare().staticSharedBytes + dynamicSharedBytes,
+      std::max<std::uint64_t>(deviceSize(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK) +
+                                  function.prepare().staticSharedBytes + dynamicSharedBytes,
+                              1),
       kSharedGranule);
   return std::min(
       {deviceSize(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/machine.h"
+#include "runtime/properties.h"
 
 namespace ocelot::runtime {
 
@@ -12,7 +13,8 @@ Registry& registry() {
 }
 
 Registry::Binary& Registry::addBinary(const void* image) {
-  auto library = Library::makeListed([image] { return ptx::extractFromImage(image); });
+  auto library =
+      Library::makeListed([image] { return ptx::extractFromImage(image, computeCapability()); });
   const std::lock_guard lock(mutex_);
   return binaries_.emplace_front(Binary{image, std::move(library)});
 }

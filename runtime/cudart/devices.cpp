@@ -1,4 +1,4 @@
-// Errors, versions, the device and its primary context.
+// Errors, versions, the devices and their primary contexts.
 #include <utility>
 
 #include "runtime/context.h"
@@ -18,9 +18,10 @@ cudaError_t storeVersion(int* version) {
   return cudaSuccess;
 }
 
-void setPrimaryFlags(unsigned flags) {
+void setFlags(PrimaryContext& primary, unsigned flags) {
   require((flags & ~cudaDeviceMask) == 0);
-  PrimaryContext::get().context()->setFlags(flags & ~cudaDeviceMapHost);
+  primary.context()->setFlags(flags & ~cudaDeviceMapHost);
+  primary.useFromRuntime();
 }
 
 }  // namespace
@@ -68,26 +69,25 @@ OCELOT_API cudaError_t cudaGetDriverEntryPoint(const char* name, void** entry,
 OCELOT_API cudaError_t cudaGetDevice(int* device) {
   return runtimeCall(__func__, [&] {
     forbidInCallback();
-    required(device) = 0;
+    required(device) = static_cast<int>(Context::currentDevice());
   });
 }
 
 OCELOT_API cudaError_t cudaSetDevice(int device) {
-  return runtimeCall(__func__, [&] {
-    requireDevice(device);
-    Context::setCurrent(PrimaryContext::get().useFromRuntime().shared());
-  });
+  return runtimeCall(
+      __func__, [&] { Context::setCurrent(PrimaryContext::of(device).useFromRuntime().shared()); });
 }
 
 OCELOT_API cudaError_t cudaInitDevice(int device, unsigned deviceFlags, unsigned flags) {
   return runtimeCall(__func__, [&] {
-    requireDevice(device);
+    PrimaryContext& primary = PrimaryContext::of(device);
     require((flags & ~cudaInitDeviceFlagsAreValid) == 0);
-    if (flags != 0) setPrimaryFlags(deviceFlags);
-    PrimaryContext::get().useFromRuntime();
+    if (flags != 0) setFlags(primary, deviceFlags);
+    primary.useFromRuntime();
   });
 }
 
+// The devices have the same properties, so the first fits as well as any.
 OCELOT_API cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wanted) {
   return runtimeCall(__func__, [&] {
     require(wanted != nullptr);
@@ -97,38 +97,39 @@ OCELOT_API cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* wante
 
 OCELOT_API cudaError_t cudaSetValidDevices(int* devices, int count) {
   return runtimeCall(__func__, [&] {
-    require(count == 0 || (count == 1 && devices != nullptr));
-    if (count == 1) requireDevice(*devices);
+    require(static_cast<unsigned>(count) <= machine().devices.size());
+    for (const int device : listOf(devices, count)) requireDevice(device);
+    Context::setDefaultDevice(count != 0 ? *devices : 0);
   });
 }
 
 OCELOT_API cudaError_t cudaSetDeviceFlags(unsigned flags) {
-  return runtimeCall(__func__, [&] { setPrimaryFlags(flags); });
+  return runtimeCall(__func__, [&] { setFlags(PrimaryContext::current(), flags); });
 }
 
 OCELOT_API cudaError_t cudaGetDeviceFlags(unsigned* flags) {
   return runtimeCall(__func__, [&] {
     const auto& stack = Context::stack();
-    const auto& context = stack.empty() ? PrimaryContext::get().context() : stack.back();
-    required(flags) = context->flags() | cudaDeviceMapHost;
+    const auto& context = stack.empty() ? PrimaryContext::current().context() : stack.back();
+    const PrimaryContext& primary = PrimaryContext::current();
+    const bool wasReset = context == primary.context() && primary.idleSinceReset();
+    required(flags) = context->flags() | (wasReset ? 0 : cudaDeviceMapHost);
   });
 }
 
 OCELOT_API cudaError_t cudaDeviceReset() {
-  return runtimeCall(__func__, [] { PrimaryContext::get().reset(); });
+  return runtimeCall(__func__, [] { PrimaryContext::current().reset(); });
 }
 
 OCELOT_API cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
   return runtimeCall(__func__, [&] {
-    requireDevice(peer);
-    return cuCtxEnablePeerAccess(Context::current().handle(), flags);
+    return cuCtxEnablePeerAccess(PrimaryContext::of(peer).useFromRuntime().handle(), flags);
   });
 }
 
 OCELOT_API cudaError_t cudaDeviceDisablePeerAccess(int peer) {
   return runtimeCall(__func__, [&] {
-    requireDevice(peer);
-    return cuCtxDisablePeerAccess(Context::current().handle());
+    return cuCtxDisablePeerAccess(PrimaryContext::of(peer).context()->handle());
   });
 }
 

@@ -67,14 +67,18 @@ OCELOT_API cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attribute
   return runtimeCall(__func__, [&] {
     void* const same = const_cast<void*>(pointer);
     const std::optional<Block> block = allocations().find(addressOf(pointer));
-    if (!block) {
-      required(attributes) = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, same};
-    } else if (block->kind == AllocationKind::Managed) {
-      required(attributes) = {cudaMemoryTypeManaged, 0, same, same};
+    required(attributes) = {cudaMemoryTypeUnregistered, cudaInvalidDeviceId, nullptr, same};
+    if (!block) return;
+    const auto device = static_cast<int>(block->device);
+    if (block->kind == AllocationKind::Managed) {
+      *attributes = {cudaMemoryTypeManaged, device, same, same};
     } else if (block->isHostMemory()) {
-      required(attributes) = {cudaMemoryTypeHost, 0, same, same};
+      *attributes = {cudaMemoryTypeHost, device, same, same};
     } else {
-      required(attributes) = {cudaMemoryTypeDevice, 0, same, nullptr};
+      *attributes = {cudaMemoryTypeDevice, device};
+      // It stays null if the current device has no access.
+      callTwin(cuPointerGetAttribute, static_cast<void*>(&attributes->devicePointer),
+               CU_POINTER_ATTRIBUTE_DEVICE_POINTER, pointer);
     }
   });
 }

@@ -108,7 +108,6 @@ void describeFeatures(cudaDeviceProp& p) {
   p.clusterLaunch = GET(CLUSTER_LAUNCH);
   p.unifiedFunctionPointers = GET(UNIFIED_FUNCTION_POINTERS);
   p.deviceNumaId = GET(NUMA_ID);
-  p.pciBusID = GET(PCI_BUS_ID);
   p.gpuPciDeviceID = GET(GPU_PCI_DEVICE_ID);
   p.gpuPciSubsystemID = GET(GPU_PCI_SUBSYSTEM_ID);
 }
@@ -118,10 +117,11 @@ void describeFeatures(cudaDeviceProp& p) {
 OCELOT_API cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   return runtimeCall(__func__, [&] {
     cudaDeviceProp& p = required(properties);
-    requireDevice(device);
+    const unsigned ordinal = requireDevice(device);
     p = {};
-    kDeviceName.copy(p.name, sizeof p.name - 1);
-    p.uuid = kDeviceUuid;
+    deviceName(ordinal).copy(p.name, sizeof p.name - 1);
+    p.uuid = deviceUuid(ordinal);
+    p.pciBusID = deviceAttribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, ordinal);
     p.totalGlobalMem = machine().memory.capacity();
     describeCapacity(p);
     describeImages(p);

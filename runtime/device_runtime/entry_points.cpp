@@ -75,8 +75,11 @@ class Call {
 
 Address newBuffer(Grid& grid, const Grid::ParameterBuffer& buffer) {
   require(buffer.size <= executive::kMostParameterBytes);
-  const std::optional<Address> address = machine().memory.allocate(
-      {std::max<std::uint64_t>(buffer.size, 1), AllocationKind::Variable, "launch parameters"});
+  const std::optional<Address> address =
+      machine().memory.allocate({.size = std::max<std::uint64_t>(buffer.size, 1),
+                                 .kind = AllocationKind::Variable,
+                                 .name = "launch parameters",
+                                 .device = grid.device()});
   if (!address) fail(CUDA_ERROR_OUT_OF_MEMORY);
   grid.buffers[*address] = buffer;
   return *address;
@@ -229,13 +232,15 @@ void fill3D(Call& call) {
 
 void allocate(Call& call) {
   require(call[0] != 0);
-  executive::Device& device = *machine().device;
+  executive::Device& device = machine().device(call.grid.device());
   const Address address = device.heap().allocate(call[1], device.limits().heapBytes);
   call.store(address);
   require(address != 0, CUDA_ERROR_OUT_OF_MEMORY);
 }
 
-void release(Call& call) { require(call[0] == 0 || machine().device->heap().free(call[0])); }
+void release(Call& call) {
+  require(call[0] == 0 || machine().device(call.grid.device()).heap().free(call[0]));
+}
 
 // Errors.
 
@@ -256,7 +261,10 @@ Address onDevice(std::string_view text) {
   const std::lock_guard lock(mutex);
   if (const auto known = copies.find(text); known != copies.end()) return known->second;
   const std::optional<Address> address =
-      machine().memory.allocate({text.size() + 1, AllocationKind::Variable, "error text"});
+      machine().memory.allocate({.size = text.size() + 1,
+                                 .kind = AllocationKind::Variable,
+                                 .name = "error text",
+                                 .rights = executive::AccessRights::everyDevice()});
   if (!address) fail(CUDA_ERROR_OUT_OF_MEMORY);
   std::memcpy(machine().memory.resolve(*address, text.size()), text.data(), text.size());
   return copies[text] = *address;
@@ -278,23 +286,26 @@ void answer(Call& call) {
   call.store(Value);
 }
 
+void getDevice(Call& call) { call.store(call.grid.device()); }
+
+void getDeviceCount(Call& call) { call.store(static_cast<int>(machine().devices.size())); }
+
 void getAttribute(Call& call) {
-  requireDevice(call.as<int>(2));
-  call.store(deviceAttribute(call.as<CUdevice_attribute>(1)));
+  call.store(deviceAttribute(call.as<CUdevice_attribute>(1), requireDevice(call.as<int>(2))));
 }
 
-std::uint64_t limitOf(std::uint64_t which) {
-  const executive::DeviceLimits limits = machine().device->limits();
+std::uint64_t limitOf(std::uint64_t which, unsigned device) {
+  const executive::DeviceLimits limits = machine().device(device).limits();
   switch (which) {
     case cudaLimitStackSize: return limits.stackBytes;
     case cudaLimitPrintfFifoSize: return limits.printfBytes;
     case cudaLimitMallocHeapSize: return limits.heapBytes;
-    case cudaLimitDevRuntimePendingLaunchCount: return pendingLaunchLimit();
+    case cudaLimitDevRuntimePendingLaunchCount: return limits.pendingLaunches;
     default: fail(CUDA_ERROR_UNSUPPORTED_LIMIT);
   }
 }
 
-void getLimit(Call& call) { call.store(limitOf(call[1])); }
+void getLimit(Call& call) { call.store(limitOf(call[1], call.grid.device())); }
 
 void getFunctionAttributes(Call& call) { call.store(attributesOf(*call.grid.kernelAt(call[1]))); }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <iterator>
 
 #include "runtime/code/module.h"
@@ -11,8 +10,6 @@
 
 namespace ocelot::runtime {
 namespace {
-
-std::atomic<std::size_t> mostPending = kDefaultPendingLaunches;
 
 // Every launch that the runtime gives to the device is one of these.
 struct GridLaunch : executive::Launch {
@@ -39,7 +36,7 @@ executive::LaunchResult runGrid(const KernelLaunch& kernel, Family& family, Agen
   Grid grid(family);
   GridLaunch launch{kernel.launch, grid};
   launch.work = runningWork();
-  executive::LaunchResult result = machine().device->run(launch);
+  executive::LaunchResult result = machine().device(grid.device()).run(launch);
   std::move(grid.tails.rbegin(), grid.tails.rend(), std::back_inserter(agenda));
   if (wasSubmitted) agenda.emplace_back();
   std::move(grid.children.rbegin(), grid.children.rend(), std::back_inserter(agenda));
@@ -55,6 +52,8 @@ Grid::~Grid() {
 Grid& Grid::of(const executive::ExternalCall& call) {
   return static_cast<const GridLaunch&>(call.launch()).state;
 }
+
+unsigned Grid::device() const { return family_.root->device(); }
 
 const std::shared_ptr<Function>& Grid::kernelAt(Address pointer) {
   std::shared_ptr<Function>& function = family_.functions[pointer];
@@ -75,7 +74,7 @@ void Grid::requireStream(std::uint64_t stream) const {
 
 void Grid::submit(Operation operation, std::uint64_t stream) {
   requireStream(stream);
-  if (family_.pending >= pendingLaunchLimit()) {
+  if (family_.pending >= machine().device(device()).limits().pendingLaunches) {
     fail(static_cast<CUresult>(cudaErrorLaunchPendingCountExceeded),
          fmt::format("launch from a kernel refused: {} are pending already "
                      "(see cudaLimitDevRuntimePendingLaunchCount)",
@@ -91,9 +90,10 @@ executive::LaunchResult runWithDescendants(const KernelLaunch& kernel, StickyErr
   executive::LaunchResult result = runGrid(kernel, family, agenda, false);
   while (!agenda.empty() && result.status == executive::LaunchStatus::Success &&
          error.get() == CUDA_SUCCESS) {
-    const std::optional<Operation> next = std::move(agenda.back());
+    std::optional<Operation> next = std::move(agenda.back());
     agenda.pop_back();
-    if (const auto* child = next ? std::get_if<KernelLaunch>(&*next) : nullptr) {
+    if (auto* child = next ? std::get_if<KernelLaunch>(&*next) : nullptr) {
+      child->launch.priority = kernel.launch.priority;
       result = runGrid(*child, family, agenda, true);
       continue;
     }
@@ -102,9 +102,5 @@ executive::LaunchResult runWithDescendants(const KernelLaunch& kernel, StickyErr
   }
   return result;
 }
-
-std::size_t pendingLaunchLimit() { return mostPending; }
-
-void setPendingLaunchLimit(std::size_t limit) { mostPending = limit; }
 
 }  // namespace ocelot::runtime

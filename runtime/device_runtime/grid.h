@@ -42,6 +42,7 @@ class Grid {
 
   static Grid& of(const executive::ExternalCall& call);
 
+  unsigned device() const;
   // The kernel that a pointer in device code names.
   const std::shared_ptr<Function>& kernelAt(Address pointer);
   std::uint64_t newHandle() { return ++family_.lastHandle; }
@@ -61,9 +62,5 @@ class Grid {
 
 // Runs a kernel and all that it submits, up to the first failure or sticky error.
 executive::LaunchResult runWithDescendants(const KernelLaunch& kernel, StickyError& error);
-
-std::size_t pendingLaunchLimit();
-void setPendingLaunchLimit(std::size_t limit);
-inline constexpr std::size_t kDefaultPendingLaunches = 2048;
 
 }  // namespace ocelot::runtime

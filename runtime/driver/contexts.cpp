@@ -2,6 +2,7 @@
 #include "runtime/context.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
+#include "runtime/peers.h"
 
 using namespace ocelot::runtime;
 
@@ -18,35 +19,30 @@ std::shared_ptr<Context> givenOrCurrent(CUcontext handle) {
   return handle != nullptr ? Context::of(handle) : Context::currentEvenIfFailed().shared();
 }
 
-PrimaryContext& primaryOf(CUdevice device) {
-  requireDevice(device);
-  return PrimaryContext::get();
-}
-
 }  // namespace
 
 OCELOT_API CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   return driverCall(__func__, [&] {
-    required(context) = primaryOf(device).context()->handle();
-    primaryOf(device).retain();
+    required(context) = PrimaryContext::of(device).context()->handle();
+    PrimaryContext::of(device).retain();
   });
 }
 
 OCELOT_API CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
-  return driverCall(__func__, [&] { primaryOf(device).release(); });
+  return driverCall(__func__, [&] { PrimaryContext::of(device).release(); });
 }
 
 OCELOT_API CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
-  return driverCall(__func__, [&] { primaryOf(device).reset(); });
+  return driverCall(__func__, [&] { PrimaryContext::of(device).reset(); });
 }
 
 OCELOT_API CUresult cuDevicePrimaryCtxSetFlags_v2(CUdevice device, unsigned flags) {
-  return driverCall(__func__, [&] { primaryOf(device).context()->setFlags(flags); });
+  return driverCall(__func__, [&] { PrimaryContext::of(device).context()->setFlags(flags); });
 }
 
 OCELOT_API CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* active) {
   return driverCall(__func__, [&] {
-    const Context& context = *primaryOf(device).context();
+    const Context& context = *PrimaryContext::of(device).context();
     required(flags) = context.flags();
     required(active) = context.active() ? 1 : 0;
   });
@@ -55,8 +51,7 @@ OCELOT_API CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags,
 OCELOT_API CUresult cuCtxCreate_v2(CUcontext* handle, unsigned flags, CUdevice device) {
   return driverCall(__func__, [&] {
     require(handle != nullptr);
-    requireDevice(device);
-    const std::shared_ptr<Context> context = Context::create(flags);
+    const std::shared_ptr<Context> context = Context::create(requireDevice(device), flags);
     context->activate();
     Context::stack().push_back(context);
     *handle = context->handle();
@@ -84,7 +79,9 @@ OCELOT_API CUresult cuCtxCreate_v4(CUcontext* handle, CUctxCreateParams* paramet
 OCELOT_API CUresult cuCtxDestroy_v2(CUcontext handle) {
   return driverCall(__func__, [&] {
     const std::shared_ptr<Context> context = givenContext(handle);
-    require(context != PrimaryContext::get().context(), CUDA_ERROR_INVALID_CONTEXT);
+    require(context != PrimaryContext::of(context->device()).context() &&
+                &context->base() == context.get(),
+            CUDA_ERROR_INVALID_CONTEXT);
     context->destroy();
     auto& stack = Context::stack();
     if (!stack.empty() && stack.back() == context) stack.pop_back();
@@ -117,10 +114,8 @@ OCELOT_API CUresult cuCtxGetCurrent(CUcontext* handle) {
 }
 
 OCELOT_API CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext handle) {
-  return driverCall(__func__, [&] {
-    givenOrCurrent(handle);
-    required(device) = 0;
-  });
+  return driverCall(__func__,
+                    [&] { required(device) = static_cast<int>(givenOrCurrent(handle)->device()); });
 }
 
 OCELOT_API CUresult cuCtxGetDevice(CUdevice* device) {
@@ -205,21 +200,18 @@ OCELOT_API CUresult cuCtxGetStreamPriorityRange(int* least, int* greatest) {
   });
 }
 
-// All contexts are on the one device, which is not its own peer.
 OCELOT_API CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
   return driverCall(__func__, [&] {
-    Context::current();
-    givenContext(peer);
+    Context& context = Context::current();
     require(flags == 0);
-    return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
+    enablePeerAccess(context, *givenContext(peer));
   });
 }
 
 OCELOT_API CUresult cuCtxDisablePeerAccess(CUcontext peer) {
   return driverCall(__func__, [&] {
-    Context::current();
-    givenContext(peer);
-    return CUDA_ERROR_PEER_ACCESS_NOT_ENABLED;
+    Context& context = Context::current();
+    disablePeerAccess(context, *givenContext(peer));
   });
 }
 

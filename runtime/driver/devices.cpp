@@ -26,6 +26,12 @@ void storeTruncated(char* to, int capacity, std::string_view text) {
   to[text.copy(to, capacity - 1)] = '\0';
 }
 
+unsigned busOf(unsigned device) { return deviceAttribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, device); }
+
+void requirePair(CUdevice device, CUdevice peer) {
+  require(requireDevice(device) != requireDevice(peer), CUDA_ERROR_INVALID_DEVICE);
+}
+
 template <class T>
 void answer(T* to, CUdevice device, const std::type_identity_t<T>& value) {
   require(to != nullptr);
@@ -39,6 +45,8 @@ OCELOT_API CUresult cuInit(unsigned flags) {
   if (flags != 0) return CUDA_ERROR_INVALID_VALUE;
   try {
     Machine::start();
+  } catch (const ApiError& error) {
+    return static_cast<CUresult>(error.status);
   } catch (const std::exception&) {
     return CUDA_ERROR_NOT_INITIALIZED;
   }
@@ -87,7 +95,8 @@ OCELOT_API CUresult cuGetExportTable(const void**, const CUuuid* id) {
 }
 
 OCELOT_API CUresult cuDeviceGetCount(int* count) {
-  return driverCall(__func__, [&] { required(count) = 1; });
+  return driverCall(__func__,
+                    [&] { required(count) = static_cast<int>(machine().devices.size()); });
 }
 
 OCELOT_API CUresult cuDeviceGet(CUdevice* device, int ordinal) {
@@ -95,14 +104,12 @@ OCELOT_API CUresult cuDeviceGet(CUdevice* device, int ordinal) {
 }
 
 OCELOT_API CUresult cuDeviceGetName(char* name, int capacity, CUdevice device) {
-  return driverCall(__func__, [&] {
-    requireDevice(device);
-    storeTruncated(name, capacity, kDeviceName);
-  });
+  return driverCall(__func__,
+                    [&] { storeTruncated(name, capacity, deviceName(requireDevice(device))); });
 }
 
 OCELOT_API CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
-  return driverCall(__func__, [&] { answer(uuid, device, kDeviceUuid); });
+  return driverCall(__func__, [&] { answer(uuid, device, deviceUuid(requireDevice(device))); });
 }
 
 OCELOT_API CUresult cuDeviceTotalMem_v2(size_t* bytes, CUdevice device) {
@@ -110,7 +117,8 @@ OCELOT_API CUresult cuDeviceTotalMem_v2(size_t* bytes, CUdevice device) {
 }
 
 OCELOT_API CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice device) {
-  return driverCall(__func__, [&] { answer(value, device, deviceAttribute(which)); });
+  return driverCall(__func__,
+                    [&] { required(value) = deviceAttribute(which, requireDevice(device)); });
 }
 
 OCELOT_API CUresult cuDeviceComputeCapability(int* major, int* minor, CUdevice device) {
@@ -124,8 +132,7 @@ OCELOT_API CUresult cuDeviceGetPCIBusId(char* text, int capacity, CUdevice devic
   return driverCall(__func__, [&] {
     requireDevice(device);
     require(text != nullptr && capacity > 0);
-    std::snprintf(text, capacity, "0000:%02X:00.0",
-                  deviceAttribute(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID));
+    std::snprintf(text, capacity, "0000:%02X:00.0", busOf(device));
   });
 }
 
@@ -137,9 +144,10 @@ OCELOT_API CUresult cuDeviceGetByPCIBusId(CUdevice* device, const char* text) {
     require(fields >= 2);
     const unsigned bus = fields == 3 ? second : first,
                    others = fields == 3 ? first | third : second;
-    require(bus == deviceSize(CU_DEVICE_ATTRIBUTE_PCI_BUS_ID) && others == 0,
-            CUDA_ERROR_INVALID_DEVICE);
-    required(device) = 0;
+    unsigned found = 0;
+    while (found < machine().devices.size() && busOf(found) != bus) ++found;
+    require(others == 0, CUDA_ERROR_INVALID_DEVICE);
+    answer(device, static_cast<int>(found), static_cast<int>(found));
   });
 }
 
@@ -147,13 +155,21 @@ OCELOT_API CUresult cuDeviceGetByPCIBusId(CUdevice* device, const char* text) {
 OCELOT_API CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) {
   return driverCall(__func__, [&] {
     requireDevice(peer);
-    answer(can, device, 0);
+    answer(can, device, device != peer ? 1 : 0);
   });
 }
 
-OCELOT_API CUresult cuDeviceGetP2PAttribute(int* value, CUdevice_P2PAttribute, CUdevice, CUdevice) {
+// Every pair is linked, with all features and the best rank.
+OCELOT_API CUresult cuDeviceGetP2PAttribute(int* value, CUdevice_P2PAttribute which,
+                                            CUdevice device, CUdevice peer) {
   return driverCall(__func__, [&] {
     require(value != nullptr);
-    return CUDA_ERROR_INVALID_DEVICE;
+    requirePair(device, peer);
+    require(which >= CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK &&
+            which <= CU_DEVICE_P2P_ATTRIBUTE_ONLY_PARTIAL_NATIVE_ATOMIC_SUPPORTED);
+    *value = which != CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK &&
+                     which != CU_DEVICE_P2P_ATTRIBUTE_ONLY_PARTIAL_NATIVE_ATOMIC_SUPPORTED
+                 ? 1
+                 : 0;
   });
 }

@@ -16,9 +16,9 @@ namespace {
 
 // A kernel can be asked about when no context is current.
 std::shared_ptr<Function> functionOn(CUdevice device, CUkernel kernel) {
-  requireDevice(device);
-  Context& context =
-      Context::stack().empty() ? PrimaryContext::get().useFromRuntime() : Context::current();
+  const bool isCurrent =
+      !Context::stack().empty() && Context::currentDevice() == requireDevice(device);
+  Context& context = isCurrent ? Context::current() : PrimaryContext::of(device).useFromRuntime();
   return LibraryKernel::of(kernel)->functionIn(context);
 }
 
@@ -157,7 +157,9 @@ OCELOT_API CUresult cuKernelGetName(const char** name, CUkernel kernel) {
 
 OCELOT_API CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t* offset,
                                          size_t* size) {
-  return driverCall(__func__, [&] { storeParameter(*functionOn(0, kernel), index, offset, size); });
+  return driverCall(__func__, [&] {
+    storeParameter(*functionOn(Context::currentDevice(), kernel), index, offset, size);
+  });
 }
 
 OCELOT_API CUresult cuKernelGetAttribute(int* value, CUfunction_attribute which, CUkernel kernel,

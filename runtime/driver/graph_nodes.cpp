@@ -107,7 +107,9 @@ OCELOT_API CUresult cuGraphAddMemAllocNode(CUgraphNode* node, CUgraph graph,
                                            CUDA_MEM_ALLOC_NODE_PARAMS* parameters) {
   return driverCall(__func__, [&] {
     CUDA_MEM_ALLOC_NODE_PARAMS& p = required(parameters);
-    addNode(node, graph, after, count, allocationPayload(p.poolProps, p.bytesize, p.dptr));
+    addNode(node, graph, after, count,
+            allocationPayload(p.poolProps, listOf(p.accessDescs, p.accessDescCount), p.bytesize,
+                              p.dptr));
   });
 }
 
@@ -194,10 +196,11 @@ OCELOT_API CUresult cuGraphMemAllocNodeGetParams(CUgraphNode node,
                                                  CUDA_MEM_ALLOC_NODE_PARAMS* parameters) {
   return driverCall(__func__, [&] {
     const GraphMemory& memory = *Node::of(node)->as<AllocateNode>().memory;
-    required(parameters) = {.poolProps = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                          .location = {CU_MEM_LOCATION_TYPE_DEVICE, 0}},
-                            .bytesize = memory.size(),
-                            .dptr = memory.address()};
+    required(parameters) = {
+        .poolProps = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                      .location = {CU_MEM_LOCATION_TYPE_DEVICE, static_cast<int>(memory.device())}},
+        .bytesize = memory.size(),
+        .dptr = memory.address()};
   });
 }
 

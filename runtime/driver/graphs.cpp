@@ -219,7 +219,7 @@ OCELOT_API CUresult cuDeviceGetGraphMemAttribute(CUdevice device, CUgraphMem_att
   return driverCall(__func__, [&] {
     requireDevice(device);
     require(static_cast<unsigned>(which) <= CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH);
-    const GraphMemory::Totals totals = GraphMemory::totals();
+    const GraphMemory::Totals totals = GraphMemory::totals(device);
     required(static_cast<cuuint64_t*>(value)) = isHighMark(which) ? totals.highest : totals.current;
   });
 }
@@ -229,7 +229,7 @@ OCELOT_API CUresult cuDeviceSetGraphMemAttribute(CUdevice device, CUgraphMem_att
   return driverCall(__func__, [&] {
     requireDevice(device);
     require(isHighMark(which) && required(static_cast<cuuint64_t*>(value)) == 0);
-    GraphMemory::resetHighest();
+    GraphMemory::resetHighest(device);
   });
 }
 

@@ -30,7 +30,7 @@ CUmemLocation checked(CUmemLocation location) {
   }
 }
 
-CUmemLocation locationOf(CUdevice device) {
+CUmemLocation placeOf(CUdevice device) {
   return {device == CU_DEVICE_CPU ? CU_MEM_LOCATION_TYPE_HOST : CU_MEM_LOCATION_TYPE_DEVICE,
           device};
 }
@@ -48,9 +48,12 @@ void apply(Advice& advice, CUmem_advise what, CUmemLocation location) {
     case CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION: advice.preferred = {}; return;
     case CU_MEM_ADVISE_SET_ACCESSED_BY:
     case CU_MEM_ADVISE_UNSET_ACCESSED_BY: {
-      const bool device = checked(location).type == CU_MEM_LOCATION_TYPE_DEVICE;
-      (device ? advice.accessedByDevice : advice.accessedByHost) =
-          what == CU_MEM_ADVISE_SET_ACCESSED_BY;
+      const bool set = what == CU_MEM_ADVISE_SET_ACCESSED_BY;
+      if (checked(location).type == CU_MEM_LOCATION_TYPE_DEVICE) {
+        advice.accessedByDevice[location.id] = set;
+      } else {
+        advice.accessedByHost = set;
+      }
       return;
     }
   }
@@ -83,7 +86,10 @@ void storeAttribute(void* data, size_t bytes, CUmem_range_attribute which, const
   }
   std::ranges::fill(values, CU_DEVICE_INVALID);
   size_t count = 0;
-  if (advice.accessedByDevice) values[count++] = 0;
+  for (size_t device = 0; device < advice.accessedByDevice.size(); ++device) {
+    if (advice.accessedByDevice[device] && count < values.size())
+      values[count++] = static_cast<int>(device);
+  }
   if (advice.accessedByHost && count < values.size()) values[count] = CU_DEVICE_CPU;
 }
 
@@ -100,7 +106,7 @@ OCELOT_API CUresult cuMemAdvise_v2(CUdeviceptr address, size_t bytes, CUmem_advi
 OCELOT_API CUresult cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advise what,
                                 CUdevice device) {
   return driverCall(__func__,
-                    [&] { return cuMemAdvise_v2(address, bytes, what, locationOf(device)); });
+                    [&] { return cuMemAdvise_v2(address, bytes, what, placeOf(device)); });
 }
 
 OCELOT_API CUresult cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes, CUmemLocation location,
@@ -117,9 +123,8 @@ OCELOT_API CUresult cuMemPrefetchAsync_v2(CUdeviceptr address, size_t bytes, CUm
 
 OCELOT_API CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice device,
                                        CUstream stream) {
-  return driverCall(__func__, [&] {
-    return cuMemPrefetchAsync_v2(address, bytes, locationOf(device), 0, stream);
-  });
+  return driverCall(
+      __func__, [&] { return cuMemPrefetchAsync_v2(address, bytes, placeOf(device), 0, stream); });
 }
 
 OCELOT_API CUresult cuMemRangeGetAttributes(void** data, size_t* sizes,

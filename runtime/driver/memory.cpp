@@ -39,6 +39,13 @@ void store(void* to, const T& value) {
   std::memcpy(to, &value, sizeof value);
 }
 
+// What kernels of the current device may do there.
+CUmemAccess_flags accessAt(Address address) {
+  const auto extent = machine().memory.find(address);
+  return extent ? accessOf(extent->rights, Context::currentDevice())
+                : CU_MEM_ACCESS_FLAGS_PROT_NONE;
+}
+
 // Memory that CUDA does not know is an empty block, and gives zeros.
 void storeAttribute(void* to, CUpointer_attribute which, const Block& block, Address address) {
   const bool known = block.size != 0, managed = block.kind == AllocationKind::Managed;
@@ -46,25 +53,26 @@ void storeAttribute(void* to, CUpointer_attribute which, const Block& block, Add
   switch (which) {
     case CU_POINTER_ATTRIBUTE_CONTEXT: return store(to, block.context);
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: return store(to, known ? type : 0);
-    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: return store(to, known ? address : 0);
+    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+      return store(to, accessAt(address) != 0 ? address : 0);
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
       return store(to, !known || managed || block.isHostMemory() ? address : 0);
     case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS: return store(to, unsigned{block.syncMemops || managed});
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
     case CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID: return store(to, block.id);
     case CU_POINTER_ATTRIBUTE_IS_MANAGED: return store(to, unsigned{managed});
-    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: return store(to, known ? 0 : CU_DEVICE_INVALID);
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+      return store(to, known ? static_cast<int>(block.device) : CU_DEVICE_INVALID);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
     case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR: return store(to, block.address);
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
     case CU_POINTER_ATTRIBUTE_MAPPING_SIZE: return store(to, block.size);
     case CU_POINTER_ATTRIBUTE_MAPPED: return store(to, known);
-    case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
-      return store(to, known ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE
-                             : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE);
+    case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS: return store(to, accessAt(address));
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
       return store(to, block.pool ? block.pool->handle() : nullptr);
-    case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES: return store(to, CU_MEM_HANDLE_TYPE_NONE);
+    case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
+      return store(to, block.pool ? block.pool->handleTypes() : CU_MEM_HANDLE_TYPE_NONE);
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE: return store(to, false);
@@ -77,9 +85,9 @@ void storeAttribute(void* to, CUpointer_attribute which, const Block& block, Add
 
 OCELOT_API CUresult cuMemGetInfo_v2(size_t* available, size_t* total) {
   return driverCall(__func__, [&] {
-    Context::current();
+    const unsigned device = Context::current().device();
     const std::uint64_t capacity = machine().memory.capacity();
-    storeIfWanted(available, capacity - std::min(capacity, machine().memory.used()));
+    storeIfWanted(available, capacity - std::min(capacity, machine().memory.used(device)));
     storeIfWanted(total, capacity);
   });
 }
@@ -183,6 +191,7 @@ OCELOT_API CUresult cuPointerGetAttribute(void* value, CUpointer_attribute which
     const Block block = blockAt(address);
     require(which != CU_POINTER_ATTRIBUTE_HOST_POINTER || block.isHostMemory() ||
             block.kind == AllocationKind::Managed);
+    require(which != CU_POINTER_ATTRIBUTE_DEVICE_POINTER || accessAt(address) != 0);
     storeAttribute(value, which, block, address);
   });
 }

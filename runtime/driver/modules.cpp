@@ -41,7 +41,7 @@ void requireLinkable(CUjitInputType type) {
 
 CUmodule loadModule(Context& context, Texts texts, const JitOptions& options) {
   checkLink(texts, options);
-  return Module::makePublished(&context, std::move(texts))->handle();
+  return Module::makePublished(&context.base(), std::move(texts), context.device())->handle();
 }
 
 CUlibrary loadLibrary(Texts texts, const JitOptions& options) {

@@ -12,9 +12,9 @@ using ocelot::AllocationKind;
 
 namespace {
 
-AllocationKind memoryOf(CUdevice device) {
+Location memoryOf(CUdevice device) {
   requireDevice(device);
-  return AllocationKind::Device;
+  return {AllocationKind::Device, device};
 }
 
 CUdeviceptr allocateInStream(size_t bytes, const std::shared_ptr<MemoryPool>& pool,
@@ -26,7 +26,8 @@ CUdeviceptr allocateInStream(size_t bytes, const std::shared_ptr<MemoryPool>& po
     return allocations().allocateFrom(pool, *stream, bytes);
   }
   if (pool->kind() != AllocationKind::Device) failUnsupported("capturing a host allocation");
-  const std::shared_ptr<GraphMemory> memory = GraphMemory::create(bytes);
+  const std::shared_ptr<GraphMemory> memory =
+      GraphMemory::create(bytes, *pool->device(), pool->rights());
   captureNode(*stream, AllocateNode{memory});
   return memory->address();
 }
@@ -36,7 +37,8 @@ CUdeviceptr allocateInStream(size_t bytes, const std::shared_ptr<MemoryPool>& po
 OCELOT_API CUresult cuMemAllocAsync(CUdeviceptr* address, size_t bytes, CUstream stream) {
   return driverCall(__func__, [&] {
     require(address != nullptr);
-    *address = allocateInStream(bytes, MemoryPool::currentFor(AllocationKind::Device), stream);
+    const auto device = static_cast<CUdevice>(Stream::of(stream)->context().device());
+    *address = allocateInStream(bytes, MemoryPool::currentFor(memoryOf(device)), stream);
   });
 }
 
@@ -60,7 +62,8 @@ OCELOT_API CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle) {
 OCELOT_API CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
   return driverCall(__func__, [&] {
     require(pool != nullptr);
-    *pool = MemoryPool::makePublished(nullptr, required(properties))->handle();
+    const CUmemPoolProps& p = required(properties);
+    *pool = MemoryPool::makePublished(nullptr, locationOf(p.location, p.allocType), p)->handle();
   });
 }
 
@@ -113,19 +116,20 @@ OCELOT_API CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool pool) {
 OCELOT_API CUresult cuMemGetDefaultMemPool(CUmemoryPool* pool, CUmemLocation* location,
                                            CUmemAllocationType type) {
   return driverCall(__func__, [&] {
-    required(pool) = MemoryPool::defaultFor(kindAt(required(location), type))->handle();
+    required(pool) = MemoryPool::defaultFor(locationOf(required(location), type))->handle();
   });
 }
 
 OCELOT_API CUresult cuMemGetMemPool(CUmemoryPool* pool, CUmemLocation* location,
                                     CUmemAllocationType type) {
   return driverCall(__func__, [&] {
-    required(pool) = MemoryPool::currentFor(kindAt(required(location), type))->handle();
+    required(pool) = MemoryPool::currentFor(locationOf(required(location), type))->handle();
   });
 }
 
 OCELOT_API CUresult cuMemSetMemPool(CUmemLocation* location, CUmemAllocationType type,
                                     CUmemoryPool pool) {
-  return driverCall(
-      __func__, [&] { MemoryPool::of(pool)->makeCurrentFor(kindAt(required(location), type)); });
+  return driverCall(__func__, [&] {
+    MemoryPool::of(pool)->makeCurrentFor(locationOf(required(location), type));
+  });
 }

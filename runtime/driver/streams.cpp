@@ -67,8 +67,7 @@ OCELOT_API CUresult cuStreamGetId(CUstream stream, unsigned long long* id) {
 
 OCELOT_API CUresult cuStreamGetDevice(CUstream stream, CUdevice* device) {
   return driverCall(__func__, [&] {
-    Stream::of(stream);
-    required(device) = 0;
+    required(device) = static_cast<int>(Stream::of(stream)->context().device());
   });
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/memory/virtual_memory.h"
 
 #include "runtime/call.h"
+#include "runtime/context.h"
 #include "runtime/machine.h"
 
 using namespace ocelot::runtime;
@@ -14,11 +15,6 @@ std::shared_ptr<PhysicalMemory> memoryOf(CUmemGenericAllocationHandle handle) {
 CUmemGenericAllocationHandle handOut(const std::shared_ptr<PhysicalMemory>& memory) {
   memory->retain(1);
   return addressOf(memory->handle());
-}
-
-void requireTheDevice(const CUmemLocation& location) {
-  require(location.type == CU_MEM_LOCATION_TYPE_DEVICE);
-  requireDevice(location.id);
 }
 
 void requireDescriptor(CUmemAllocationHandleType type) {
@@ -90,7 +86,8 @@ OCELOT_API CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle*
   return driverCall(__func__, [&] {
     requireDescriptor(type);
     require(handle != nullptr);
-    *handle = handOut(PhysicalMemory::makeListed(static_cast<int>(addressOf(descriptor))));
+    *handle = handOut(PhysicalMemory::makeListed(static_cast<int>(addressOf(descriptor)),
+                                                 static_cast<int>(Context::currentDevice())));
   });
 }
 
@@ -112,8 +109,7 @@ OCELOT_API CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUme
   return driverCall(__func__, [&] {
     require(count > 0);
     for (const CUmemAccessDesc& access : listOf(list, count)) {
-      requireTheDevice(access.location);
-      virtualMemory().setAccess(address, bytes, access.flags);
+      virtualMemory().setAccess(address, bytes, access);
     }
   });
 }
@@ -121,7 +117,8 @@ OCELOT_API CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUme
 OCELOT_API CUresult cuMemGetAccess(unsigned long long* flags, const CUmemLocation* location,
                                    CUdeviceptr address) {
   return driverCall(__func__, [&] {
-    requireTheDevice(required(location));
-    required(flags) = virtualMemory().mappingAt(address).access;
+    const bool forHost = isHost(required(location));
+    const VirtualMemory::Mapping mapping = virtualMemory().mappingAt(address);
+    required(flags) = forHost ? mapping.hostAccess : accessOf(mapping.rights, location->id);
   });
 }

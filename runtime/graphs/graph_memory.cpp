@@ -13,7 +13,7 @@ namespace {
 struct Index {
   std::mutex mutex;
   std::map<Address, std::weak_ptr<GraphMemory>> byAddress;
-  GraphMemory::Totals totals;
+  std::map<unsigned, GraphMemory::Totals> totals;  // By device.
 };
 
 Index& theIndex() {
@@ -30,10 +30,14 @@ std::shared_ptr<GraphMemory> lookUp(Address address) {
 
 }  // namespace
 
-GraphMemory::GraphMemory(std::uint64_t size) : size_(size) {
+GraphMemory::GraphMemory(std::uint64_t size, unsigned device, executive::AccessRights rights)
+    : size_(size), device_(device) {
   require(size != 0);
-  const auto address = machine().memory.allocate(
-      {.size = size, .stack = machine().hostStack(), .origin = AllocationOrigin::Graph});
+  const auto address = machine().memory.allocate({.size = size,
+                                                  .stack = machine().hostStack(),
+                                                  .device = device,
+                                                  .rights = rights,
+                                                  .origin = AllocationOrigin::Graph});
   require(address.has_value(), CUDA_ERROR_OUT_OF_MEMORY);
   address_ = *address;
 }
@@ -43,18 +47,20 @@ GraphMemory::~GraphMemory() {
   {
     const std::lock_guard lock(index.mutex);
     index.byAddress.erase(address_);
-    index.totals.current -= size_;
+    index.totals[device_].current -= size_;
   }
   machine().memory.release(address_, machine().hostStack());
 }
 
-std::shared_ptr<GraphMemory> GraphMemory::create(std::uint64_t size) {
-  auto memory = std::make_shared<GraphMemory>(size);
+std::shared_ptr<GraphMemory> GraphMemory::create(std::uint64_t size, unsigned device,
+                                                 executive::AccessRights rights) {
+  auto memory = std::make_shared<GraphMemory>(size, device, rights);
   Index& index = theIndex();
   const std::lock_guard lock(index.mutex);
   index.byAddress[memory->address_] = memory;
-  index.totals.current += size;
-  index.totals.highest = std::max(index.totals.highest, index.totals.current);
+  Totals& totals = index.totals[device];
+  totals.current += size;
+  totals.highest = std::max(totals.highest, totals.current);
   return memory;
 }
 
@@ -64,15 +70,15 @@ std::shared_ptr<GraphMemory> GraphMemory::at(Address address) {
   return memory;
 }
 
-GraphMemory::Totals GraphMemory::totals() {
+GraphMemory::Totals GraphMemory::totals(unsigned device) {
   const std::lock_guard lock(theIndex().mutex);
-  return theIndex().totals;
+  return theIndex().totals[device];
 }
 
-void GraphMemory::resetHighest() {
+void GraphMemory::resetHighest(unsigned device) {
   Index& index = theIndex();
   const std::lock_guard lock(index.mutex);
-  index.totals.highest = index.totals.current;
+  index.totals[device].highest = index.totals[device].current;
 }
 
 void GraphMemory::makeLive(const Context& context) {

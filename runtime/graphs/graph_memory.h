@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "executive/memory/access_rights.h"
 #include "runtime/object.h"
 
 namespace ocelot::runtime {
@@ -18,21 +19,23 @@ class GraphMemory final : public Handled<GraphMemory, void*> {
     std::uint64_t current = 0, highest = 0;
   };
 
-  explicit GraphMemory(std::uint64_t size);
+  GraphMemory(std::uint64_t size, unsigned device, executive::AccessRights rights);
   ~GraphMemory() override;
 
-  static std::shared_ptr<GraphMemory> create(std::uint64_t size);
+  static std::shared_ptr<GraphMemory> create(std::uint64_t size, unsigned device,
+                                             executive::AccessRights rights);
   // Fails unless such memory starts at the address.
   static std::shared_ptr<GraphMemory> at(Address address);
   // Null unless such memory was live at the address. Its bytes go with the last reference.
   static std::shared_ptr<GraphMemory> free(Address address);
   // What is live in this context, or in any if it is null.
   static std::vector<Address> liveIn(const Context* context);
-  static Totals totals();
-  static void resetHighest();
+  static Totals totals(unsigned device);
+  static void resetHighest(unsigned device);
 
   Address address() const { return address_; }
   std::uint64_t size() const { return size_; }
+  unsigned device() const { return device_; }
 
   // While it is live, the context owns it.
   bool live() const { return find(handle()) != nullptr; }
@@ -40,6 +43,7 @@ class GraphMemory final : public Handled<GraphMemory, void*> {
 
  private:
   const std::uint64_t size_;
+  const unsigned device_;
   Address address_ = 0;
   const Context* context_ = nullptr;
 };

@@ -128,11 +128,17 @@ Payload childPayload(CUgraph handle) {
   return ChildNode{std::move(copy)};
 }
 
-Payload allocationPayload(const CUmemPoolProps& properties, std::size_t bytes,
-                          CUdeviceptr& address) {
-  require(kindAt(properties.location, properties.allocType) == AllocationKind::Device &&
+Payload allocationPayload(const CUmemPoolProps& properties, std::span<const CUmemAccessDesc> peers,
+                          std::size_t bytes, CUdeviceptr& address) {
+  const Location location = locationOf(properties.location, properties.allocType);
+  require(location.kind == AllocationKind::Device &&
           properties.handleTypes == CU_MEM_HANDLE_TYPE_NONE);
-  std::shared_ptr<GraphMemory> memory = GraphMemory::create(bytes);
+  auto rights = executive::AccessRights::only(location.device);
+  for (const CUmemAccessDesc& peer : peers) {
+    require(!isHost(peer.location));
+    if (peer.location.id != location.device) grant(rights, peer.location.id, peer.flags);
+  }
+  std::shared_ptr<GraphMemory> memory = GraphMemory::create(bytes, location.device, rights);
   address = memory->address();
   return AllocateNode{std::move(memory)};
 }
@@ -164,7 +170,10 @@ Node& addNode(Graph& graph, const Dependencies& after, CUgraphNodeParams& p) {
   switch (p.type) {
     case CU_GRAPH_NODE_TYPE_CONDITIONAL: return addConditional(graph, after, p.conditional);
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
-      return graph.add(allocationPayload(p.alloc.poolProps, p.alloc.bytesize, p.alloc.dptr), after);
+      return graph.add(
+          allocationPayload(p.alloc.poolProps, listOf(p.alloc.accessDescs, p.alloc.accessDescCount),
+                            p.alloc.bytesize, p.alloc.dptr),
+          after);
     case CU_GRAPH_NODE_TYPE_MEM_FREE:
       return graph.add(FreeNode{GraphMemory::at(p.free.dptr)}, after);
     default: return graph.add(payloadOf(p), after);

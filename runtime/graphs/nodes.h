@@ -13,8 +13,8 @@ Payload payloadOf(const CUDA_MEMSET_NODE_PARAMS& parameters);
 Payload payloadOf(const CUDA_HOST_NODE_PARAMS& parameters);
 Payload payloadOf(const CUDA_BATCH_MEM_OP_NODE_PARAMS& parameters);
 Payload childPayload(CUgraph child);
-Payload allocationPayload(const CUmemPoolProps& properties, std::size_t bytes,
-                          CUdeviceptr& address);
+Payload allocationPayload(const CUmemPoolProps& properties, std::span<const CUmemAccessDesc> peers,
+                          std::size_t bytes, CUdeviceptr& address);
 // Not for the nodes that can only be added: memory and conditional ones.
 Payload payloadOf(const CUgraphNodeParams& parameters);
 

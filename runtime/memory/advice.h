@@ -2,6 +2,7 @@
 // read back.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -13,7 +14,8 @@ namespace ocelot::runtime {
 
 struct Advice {
   bool readMostly = false;
-  bool accessedByDevice = false, accessedByHost = false;
+  bool accessedByHost = false;
+  std::bitset<64> accessedByDevice;
   CUmemLocation preferred{}, lastPrefetch{};
 };
 

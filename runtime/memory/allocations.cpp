@@ -24,6 +24,19 @@ void release(const Block& block, HostStack stack) {
   machine().memory.release(block.address, std::move(stack));
 }
 
+// Any device that can reach the memory may still be using it.
+void waitForOtherUsers(Address address) {
+  const std::size_t devices = machine().devices.size();
+  const auto extent = devices > 1 ? machine().memory.find(address) : std::nullopt;
+  for (unsigned device = 0; extent && device < devices; ++device) {
+    Context& other = *PrimaryContext::of(static_cast<int>(device)).context();
+    const bool works = other.active() && other.error()->get() == CUDA_SUCCESS;
+    if (works && extent->rights.mayRead(device) && device != Context::currentDevice()) {
+      other.synchronize();
+    }
+  }
+}
+
 }  // namespace
 
 Allocations& allocations() {
@@ -33,11 +46,18 @@ Allocations& allocations() {
 
 Address Allocations::allocate(Context& context, std::uint64_t size, AllocationKind kind,
                               unsigned flags) {
-  return place({0, size, kind, context.handle(), flags});
+  return place({.size = size,
+                .kind = kind,
+                .context = context.base().handle(),
+                .flags = flags,
+                .device = context.device()});
 }
 
 Address Allocations::allocateArray(Context& context, std::uint64_t size) {
-  return place({.size = size, .context = context.handle(), .origin = AllocationOrigin::Array});
+  return place({.size = size,
+                .context = context.base().handle(),
+                .origin = AllocationOrigin::Array,
+                .device = context.device()});
 }
 
 Address Allocations::allocateFrom(const std::shared_ptr<MemoryPool>& pool, Stream& stream,
@@ -47,9 +67,10 @@ Address Allocations::allocateFrom(const std::shared_ptr<MemoryPool>& pool, Strea
   try {
     address = place({.size = size,
                      .kind = pool->kind(),
-                     .context = stream.context().handle(),
+                     .context = stream.context().base().handle(),
                      .pool = pool,
-                     .origin = AllocationOrigin::Pool});
+                     .origin = AllocationOrigin::Pool,
+                     .device = pool->device().value_or(stream.context().device())});
   } catch (const ApiError&) {
     pool->takeBack(size);
     throw;
@@ -65,11 +86,17 @@ void Allocations::registerHost(Context& context, Address address, std::uint64_t 
   require(!memory.isDeviceAddress(address));
   require(memory.registerHost(address, size, machine().hostStack()),
           CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
-  insert({address, size, AllocationKind::Registered, context.handle(), flags});
+  insert({.address = address,
+          .size = size,
+          .kind = AllocationKind::Registered,
+          .context = context.base().handle(),
+          .flags = flags,
+          .device = context.device()});
 }
 
 void Allocations::free(Address address, std::initializer_list<AllocationKind> kinds) {
   Context::current().synchronize();
+  waitForOtherUsers(address);
   if (std::ranges::count(kinds, AllocationKind::Device) != 0) {
     if (const std::shared_ptr<GraphMemory> memory = GraphMemory::free(address)) {
       return announceDone(NamedTask{WorkKind::Free, {}, address, memory->size()});
@@ -96,6 +123,13 @@ void Allocations::freeInOrder(Address address, Stream& stream) {
   std::erase_if(pendingFrees_,
                 [&](const Marker& m) { return m.queue == done.queue || m.reached(); });
   pendingFrees_.push_back(done);
+}
+
+void Allocations::updateRights(MemoryPool& pool) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [address, block] : blocks_) {
+    if (block.pool.get() == &pool) machine().memory.setRights(address, pool.rights());
+  }
 }
 
 void Allocations::freeAllOf(const Context& context) {
@@ -142,12 +176,12 @@ std::optional<Block> Allocations::find(Address address) {
   if (const auto known = blocks_.find(extent->address); known != blocks_.end())
     return known->second;
   const auto& contexts = Context::stack();
-  return Block{extent->address,
-               extent->size,
-               extent->kind,
-               contexts.empty() ? nullptr : contexts.back()->handle(),
-               0,
-               extent->address};
+  return Block{.address = extent->address,
+               .size = extent->size,
+               .kind = extent->kind,
+               .context = contexts.empty() ? nullptr : contexts.back()->handle(),
+               .id = extent->address,
+               .device = extent->device};
 }
 
 void Allocations::setSyncMemops(Address address, bool value) {
@@ -159,6 +193,13 @@ void Allocations::setSyncMemops(Address address, bool value) {
   }
 }
 
+void Allocations::setFile(Address address, std::shared_ptr<SharedFile> file, bool imported) {
+  const std::lock_guard lock(mutex_);
+  Block& block = blocks_.at(address);
+  block.file = std::move(file);
+  block.imported = imported;
+}
+
 void Allocations::insert(Block block) {
   const std::lock_guard lock(mutex_);
   block.id = ++lastId_;
@@ -168,10 +209,12 @@ void Allocations::insert(Block block) {
 // A GPU would reuse what streams are about to free. Here the host waits for it, if it must.
 Address Allocations::place(Block block) {
   forbidDuringCapture();
-  const executive::AllocationRequest request{.size = block.size,
-                                             .kind = block.kind,
-                                             .stack = machine().hostStack(),
-                                             .origin = block.origin};
+  executive::AllocationRequest request{.size = block.size,
+                                       .kind = block.kind,
+                                       .stack = machine().hostStack(),
+                                       .device = block.device,
+                                       .origin = block.origin};
+  if (block.pool) request.rights = block.pool->rights();
   std::optional<Address> address = machine().memory.allocate(request);
   if (!address) {
     std::unique_lock lock(mutex_);

@@ -14,6 +14,7 @@ namespace ocelot::runtime {
 
 class Context;
 class MemoryPool;
+class SharedFile;
 class Stream;
 
 // What the API knows of an allocation.
@@ -27,6 +28,9 @@ struct Block {
   bool syncMemops = false;
   std::shared_ptr<MemoryPool> pool;
   AllocationOrigin origin{};
+  unsigned device = 0;
+  std::shared_ptr<SharedFile> file;  // Holds its bytes, if other processes can reach them.
+  bool imported = false;
 
   bool isHostMemory() const {
     return kind == AllocationKind::Pinned || kind == AllocationKind::Registered;
@@ -49,6 +53,8 @@ class Allocations {
   // kinds starts at the address.
   void free(Address address, std::initializer_list<AllocationKind> kinds);
   void freeInOrder(Address address, Stream& stream);
+  // After the devices that may use a pool's memory have changed.
+  void updateRights(MemoryPool& pool);
   void freeAllOf(const Context& context);
   // Tells the generators what a context leaves behind; null stands for the end of the process.
   void announceEnd(const Context* context);
@@ -56,6 +62,7 @@ class Allocations {
   // The block that contains the address. It may also be a variable or part of the device heap.
   std::optional<Block> find(Address address);
   void setSyncMemops(Address address, bool value);
+  void setFile(Address address, std::shared_ptr<SharedFile> file, bool imported);
 
  private:
   Address place(Block block);

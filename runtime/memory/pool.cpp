@@ -6,6 +6,7 @@
 
 #include "executive/memory/mapping.h"
 #include "runtime/machine.h"
+#include "runtime/memory/allocations.h"
 
 namespace ocelot::runtime {
 namespace {
@@ -19,15 +20,10 @@ struct Choice {
 
 std::mutex choiceMutex;
 
-Choice& choiceFor(AllocationKind kind) {
-  static auto& choices = *new std::map<AllocationKind, Choice>;
-  Choice& choice = choices[kind];
-  if (!choice.standard) {
-    const bool managed = kind == AllocationKind::Managed, host = kind == AllocationKind::Pinned;
-    choice.standard = MemoryPool::makeListed(CUmemPoolProps{
-        .allocType = managed ? CU_MEM_ALLOCATION_TYPE_MANAGED : CU_MEM_ALLOCATION_TYPE_PINNED,
-        .location = {host ? CU_MEM_LOCATION_TYPE_HOST : CU_MEM_LOCATION_TYPE_DEVICE, 0}});
-  }
+Choice& choiceFor(Location location) {
+  static auto& choices = *new std::map<Location, Choice>;
+  Choice& choice = choices[location];
+  if (!choice.standard) choice.standard = MemoryPool::makeListed(location);
   return choice;
 }
 
@@ -40,47 +36,49 @@ bool isPolicy(CUmemPool_attribute which) {
 
 }  // namespace
 
-AllocationKind kindAt(const CUmemLocation& location, CUmemAllocationType type) {
-  if (type == CU_MEM_ALLOCATION_TYPE_MANAGED) return AllocationKind::Managed;
-  require(type == CU_MEM_ALLOCATION_TYPE_PINNED);
-  if (location.type == CU_MEM_LOCATION_TYPE_HOST) return AllocationKind::Pinned;
-  require(location.id == 0);
-  if (location.type == CU_MEM_LOCATION_TYPE_HOST_NUMA) return AllocationKind::Pinned;
-  require(location.type == CU_MEM_LOCATION_TYPE_DEVICE);
-  return AllocationKind::Device;
-}
-
-MemoryPool::MemoryPool(const CUmemPoolProps& properties)
-    : kind_(kindAt(properties.location, properties.allocType)),
+MemoryPool::MemoryPool(Location location, const CUmemPoolProps& properties)
+    : location_(location),
+      handleTypes_(properties.handleTypes),
       limit_(properties.maxSize != 0 ? inChunks(properties.maxSize)
-                                     : std::numeric_limits<std::uint64_t>::max()) {}
+                                     : std::numeric_limits<std::uint64_t>::max()),
+      rights_(kind() == AllocationKind::Device ? executive::AccessRights::only(location.device)
+                                               : executive::AccessRights::everyDevice()) {}
 
-std::shared_ptr<MemoryPool> MemoryPool::defaultFor(AllocationKind kind) {
-  const std::lock_guard lock(choiceMutex);
-  return choiceFor(kind).standard;
+std::optional<unsigned> MemoryPool::device() const {
+  return location_.device >= 0 ? std::optional<unsigned>(location_.device) : std::nullopt;
 }
 
-std::shared_ptr<MemoryPool> MemoryPool::currentFor(AllocationKind kind) {
+executive::AccessRights MemoryPool::rights() {
+  const std::lock_guard lock(mutex_);
+  return rights_;
+}
+
+std::shared_ptr<MemoryPool> MemoryPool::defaultFor(Location location) {
   const std::lock_guard lock(choiceMutex);
-  const Choice& choice = choiceFor(kind);
+  return choiceFor(location).standard;
+}
+
+std::shared_ptr<MemoryPool> MemoryPool::currentFor(Location location) {
+  const std::lock_guard lock(choiceMutex);
+  const Choice& choice = choiceFor(location);
   const std::shared_ptr<MemoryPool> chosen = find(choice.current);
   return chosen ? chosen : choice.standard;
 }
 
-void MemoryPool::makeCurrentFor(AllocationKind kind) {
-  require(kind == kind_);
+void MemoryPool::makeCurrentFor(Location location) {
+  require(location == location_);
   const std::lock_guard lock(choiceMutex);
-  choiceFor(kind).current = handle();
+  choiceFor(location).current = handle();
 }
 
 void MemoryPool::destroy() {
-  require(defaultFor(kind_).get() != this);
+  require(defaultFor(location_).get() != this);
   retire();
 }
 
 void MemoryPool::lend(std::uint64_t bytes) {
   const std::lock_guard lock(mutex_);
-  require(bytes <= limit_ - used_ && bytes <= machine().memory.capacity(),
+  require(bytes <= limit_ - used_ && bytes <= executive::kArenaEnd - executive::kArenaBase,
           CUDA_ERROR_OUT_OF_MEMORY);
   used_ += bytes;
   usedHigh_ = std::max(usedHigh_, used_);
@@ -137,16 +135,23 @@ void MemoryPool::setAttribute(CUmemPool_attribute which, const void* value) {
   }
 }
 
-CUmemAccess_flags MemoryPool::access(const CUmemLocation& from) const {
-  const bool fromDevice = from.type == CU_MEM_LOCATION_TYPE_DEVICE;
-  if (fromDevice) requireDevice(from.id);
-  return fromDevice || kind_ != AllocationKind::Device ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE
-                                                       : CU_MEM_ACCESS_FLAGS_PROT_NONE;
+CUmemAccess_flags MemoryPool::access(const CUmemLocation& from) {
+  if (from.type == CU_MEM_LOCATION_TYPE_DEVICE) return accessOf(rights(), requireDevice(from.id));
+  return kind() != AllocationKind::Device ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+                                          : CU_MEM_ACCESS_FLAGS_PROT_NONE;
 }
 
-// With one device there is no access to grant, and its own cannot be taken away.
-void MemoryPool::setAccess(const CUmemAccessDesc& wanted) const {
-  require(access(wanted.location) == wanted.flags, CUDA_ERROR_INVALID_DEVICE);
+// Only the access of other devices to a device's pool can change.
+void MemoryPool::setAccess(const CUmemAccessDesc& wanted) {
+  if (access(wanted.location) == wanted.flags) return;
+  require(kind() == AllocationKind::Device && wanted.location.type == CU_MEM_LOCATION_TYPE_DEVICE &&
+              wanted.location.id != location_.device,
+          CUDA_ERROR_INVALID_DEVICE);
+  {
+    const std::lock_guard lock(mutex_);
+    grant(rights_, wanted.location.id, wanted.flags);
+  }
+  allocations().updateRights(*this);
 }
 
 }  // namespace ocelot::runtime

@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "ocelot/trace/allocations.h"
+#include "runtime/memory/location.h"
 #include "runtime/object.h"
 
 namespace ocelot::runtime {
@@ -14,38 +16,42 @@ namespace ocelot::runtime {
 // that a use after free is caught. Thread-safe.
 class MemoryPool final : public Handled<MemoryPool, CUmemoryPool, CUDA_ERROR_INVALID_VALUE> {
  public:
-  explicit MemoryPool(const CUmemPoolProps& properties);
+  explicit MemoryPool(Location location, const CUmemPoolProps& properties = {});
 
-  // Each kind of memory has a default pool, and a current one that the application can choose.
-  static std::shared_ptr<MemoryPool> defaultFor(AllocationKind kind);
-  static std::shared_ptr<MemoryPool> currentFor(AllocationKind kind);
-  void makeCurrentFor(AllocationKind kind);
+  // Each location has a default pool, and a current one that the application can choose.
+  static std::shared_ptr<MemoryPool> defaultFor(Location location);
+  static std::shared_ptr<MemoryPool> currentFor(Location location);
+  void makeCurrentFor(Location location);
   void destroy();
 
-  AllocationKind kind() const { return kind_; }
+  AllocationKind kind() const { return location_.kind; }
+  std::optional<unsigned> device() const;
+  CUmemAllocationHandleType handleTypes() const { return handleTypes_; }
+  executive::AccessRights rights();
   void lend(std::uint64_t bytes);
   void takeBack(std::uint64_t bytes);
   void trimTo(std::uint64_t bytes);
 
   void getAttribute(CUmemPool_attribute which, void* value);
   void setAttribute(CUmemPool_attribute which, const void* value);
-  CUmemAccess_flags access(const CUmemLocation& from) const;
-  void setAccess(const CUmemAccessDesc& access) const;
+  CUmemAccess_flags access(const CUmemLocation& from);
+  void setAccess(const CUmemAccessDesc& wanted);
+
+  bool imported = false;  // It holds what another pool lends, and has nothing to lend itself.
 
  private:
   std::uint64_t reserved() const;
 
-  const AllocationKind kind_;
+  const Location location_;
+  const CUmemAllocationHandleType handleTypes_;
   const std::uint64_t limit_;
 
   std::mutex mutex_;
+  executive::AccessRights rights_;
   std::array<int, 3> reusePolicies_{1, 1, 1};
   std::uint64_t releaseThreshold_ = 0;
   std::uint64_t used_ = 0, usedHigh_ = 0;
   std::uint64_t untrimmed_ = 0, reservedHigh_ = 0;
 };
-
-// The kind of memory that a pool with this location and type hands out.
-AllocationKind kindAt(const CUmemLocation& location, CUmemAllocationType type);
 
 }  // namespace ocelot::runtime

@@ -9,6 +9,7 @@
 #include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
 #include "runtime/memory/array_region.h"
+#include "runtime/peers.h"
 #include "runtime/streams/stream.h"
 
 namespace ocelot::runtime {
@@ -47,8 +48,10 @@ Residence residenceOf(const Region& region, const Extent& extent) {
 
 // The host may write to constant memory, but not to a read-only mapping.
 void requireWritable(const Region& region) {
-  const executive::PageTable::Entry& page = machine().memory.pages().at(region.address);
-  require(region.address < executive::kMappedZone || page.writableSize == page.size);
+  if (region.address < executive::kMappedZone || region.address >= executive::kHostVisibleZone)
+    return;
+  const auto mapping = machine().memory.find(region.address);
+  require(!mapping || mapping->rights.writers != 0);
 }
 
 void requireRowsFit(const Region& region, const Extent& extent) {
@@ -142,11 +145,13 @@ void transfer(Copy copy, CUstream handle, CallForm form) {
       if (!waits) stage(copy);
     }
   }
+  const PeerOrder order(form == CallForm::Plain ? copy : Copy{}, *stream);
   if (waits) {
     stream->run(std::move(copy), promised);
   } else {
     stream->submit(std::move(copy));
   }
+  order.finish();
 }
 
 void transfer(const Fill& fill, CUstream handle, CallForm form) {

@@ -28,32 +28,50 @@ std::byte* shadowOf(Address address) {
 
 void requireGranules(std::uint64_t size) { require(size != 0 && size % kMappingGranule == 0); }
 
-// A mapping is an allocation for as long as the device may access it.
-void changeAccess(Address address, VirtualMemory::Mapping& mapping, CUmemAccess_flags access) {
-  if (access == mapping.access) return;
+// A mapping is an allocation for as long as some device may access it.
+void changeRights(Address address, VirtualMemory::Mapping& mapping,
+                  executive::AccessRights rights) {
   executive::DeviceMemory& memory = machine().memory;
-  if (mapping.access != CU_MEM_ACCESS_FLAGS_PROT_NONE)
-    memory.release(address, machine().hostStack());
-  mapping.access = CU_MEM_ACCESS_FLAGS_PROT_NONE;
-  if (access == CU_MEM_ACCESS_FLAGS_PROT_NONE) return;
-  const auto placed = memory.allocate({.size = mapping.memory->size(),
-                                       .stack = machine().hostStack(),
-                                       .storage = shadowOf(address),
-                                       .address = address,
-                                       .readOnly = access == CU_MEM_ACCESS_FLAGS_PROT_READ,
-                                       .origin = AllocationOrigin::Mapping});
-  require(placed.has_value(), CUDA_ERROR_OUT_OF_MEMORY);
-  mapping.access = access;
+  if (rights.readers == 0) {
+    if (mapping.rights.readers != 0) memory.release(address, machine().hostStack());
+  } else if (mapping.rights.readers != 0) {
+    memory.setRights(address, rights);
+  } else {
+    memory.allocate({.size = mapping.memory->size(),
+                     .stack = machine().hostStack(),
+                     .storage = shadowOf(address),
+                     .address = address,
+                     .device = mapping.memory->device(),
+                     .rights = rights,
+                     .origin = AllocationOrigin::Mapping});
+  }
+  mapping.rights = rights;
+}
+
+void replaceByScratch(void* place, std::uint64_t size, int protection) {
+  require(mmap(place, size, protection, MAP_PRIVATE | MAP_FIXED | kAnonymous, -1, 0) != MAP_FAILED,
+          CUDA_ERROR_OUT_OF_MEMORY);
+}
+
+void changeHostAccess(Address address, VirtualMemory::Mapping& mapping, CUmemAccess_flags access) {
+  if (access == mapping.hostAccess) return;
+  const PhysicalMemory& memory = *mapping.memory;
+  require(memory.onHost(), CUDA_ERROR_NOT_SUPPORTED);
+  if (access == CU_MEM_ACCESS_FLAGS_PROT_NONE) {
+    replaceByScratch(pointerTo(address), memory.size(), PROT_NONE);
+  } else {
+    memory.showAt(static_cast<std::byte*>(pointerTo(address)));
+    if (access == CU_MEM_ACCESS_FLAGS_PROT_READ)
+      mprotect(pointerTo(address), memory.size(), PROT_READ);
+  }
+  mapping.hostAccess = access;
 }
 
 }  // namespace
 
 void requireMappable(const CUmemAllocationProp& properties) {
   require(properties.type == CU_MEM_ALLOCATION_TYPE_PINNED);
-  require(properties.location.type != CU_MEM_LOCATION_TYPE_INVALID);
-  if (properties.location.type != CU_MEM_LOCATION_TYPE_DEVICE)
-    failUnsupported("mapping host memory");
-  requireDevice(properties.location.id);
+  isHost(properties.location);
   if ((properties.requestedHandleTypes & ~CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR) != 0) {
     failUnsupported("a handle that is not a file descriptor");
   }
@@ -63,21 +81,23 @@ PhysicalMemory::PhysicalMemory(std::uint64_t size, const CUmemAllocationProp& pr
     : size_(size), properties_(properties) {
   requireMappable(properties);
   requireGranules(size);
-  const executive::DeviceMemory& memory = machine().memory;
-  require(size <= memory.capacity() - std::min(memory.used(), memory.capacity()),
-          CUDA_ERROR_OUT_OF_MEMORY);
   if (properties.requestedHandleTypes != CU_MEM_HANDLE_TYPE_NONE) {
     descriptor_ = memfd_create("ocelot", MFD_CLOEXEC);
     require(descriptor_ >= 0, CUDA_ERROR_OPERATING_SYSTEM);
     if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) size_ = 0;  // Cannot be mapped.
   }
   mapBytes();
+  if (onHost()) return;
+  charged_ = machine().memory.charge(device(), size);
+  if (charged_) return;
+  unmapBytes();
+  fail(CUDA_ERROR_OUT_OF_MEMORY);
 }
 
-PhysicalMemory::PhysicalMemory(int descriptor)
+PhysicalMemory::PhysicalMemory(int descriptor, int device)
     : properties_{CU_MEM_ALLOCATION_TYPE_PINNED,
                   CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
-                  {CU_MEM_LOCATION_TYPE_DEVICE, 0}} {
+                  {CU_MEM_LOCATION_TYPE_DEVICE, device}} {
   struct stat status{};
   require(fstat(descriptor, &status) == 0);
   size_ = status.st_size;
@@ -88,6 +108,11 @@ PhysicalMemory::PhysicalMemory(int descriptor)
 }
 
 PhysicalMemory::~PhysicalMemory() {
+  if (charged_) machine().memory.refund(device(), size_);
+  unmapBytes();
+}
+
+void PhysicalMemory::unmapBytes() const {
   munmap(bytes_, size_);
   if (descriptor_ >= 0) close(descriptor_);
 }
@@ -166,23 +191,29 @@ void VirtualMemory::unmap(Address address, std::uint64_t size) {
   requireGranules(size);
   const std::lock_guard lock(mutex_);
   for (auto [next, end] = mappingsIn(address, size); next != end; next = mappings_.erase(next)) {
-    changeAccess(next->first, next->second, CU_MEM_ACCESS_FLAGS_PROT_NONE);
+    changeRights(next->first, next->second, {});
+    changeHostAccess(next->first, next->second, CU_MEM_ACCESS_FLAGS_PROT_NONE);
     // Scratch pages take its place, for a kernel that has already looked the address up.
-    require(mmap(shadowOf(next->first), next->second.memory->size(), PROT_READ | PROT_WRITE,
-                 MAP_PRIVATE | MAP_FIXED | kAnonymous, -1, 0) != MAP_FAILED,
-            CUDA_ERROR_OUT_OF_MEMORY);
+    replaceByScratch(shadowOf(next->first), next->second.memory->size(), PROT_READ | PROT_WRITE);
   }
 }
 
-void VirtualMemory::setAccess(Address address, std::uint64_t size, CUmemAccess_flags access) {
-  require(access == CU_MEM_ACCESS_FLAGS_PROT_NONE || access == CU_MEM_ACCESS_FLAGS_PROT_READ ||
-          access == CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
+void VirtualMemory::setAccess(Address address, std::uint64_t size, const CUmemAccessDesc& access) {
+  const bool forHost = isHost(access.location);
   const std::lock_guard lock(mutex_);
   const auto [first, end] = mappingsIn(address, size);
   std::uint64_t mapped = 0;
   for (auto next = first; next != end; ++next) mapped += next->second.memory->size();
   require(size != 0 && mapped == size);
-  for (auto next = first; next != end; ++next) changeAccess(next->first, next->second, access);
+  for (auto next = first; next != end; ++next) {
+    executive::AccessRights rights = next->second.rights;
+    grant(rights, forHost ? 0 : access.location.id, access.flags);
+    if (forHost) {
+      changeHostAccess(next->first, next->second, access.flags);
+    } else {
+      changeRights(next->first, next->second, rights);
+    }
+  }
 }
 
 VirtualMemory::Mapping VirtualMemory::mappingAt(Address address) {

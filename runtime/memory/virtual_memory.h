@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "runtime/counted.h"
+#include "runtime/memory/location.h"
 
 namespace ocelot::runtime {
 
@@ -18,25 +19,29 @@ class PhysicalMemory final : public Counted<PhysicalMemory, void*> {
  public:
   PhysicalMemory(std::uint64_t size, const CUmemAllocationProp& properties);
   // Memory that this process or another has exported.
-  explicit PhysicalMemory(int descriptor);
+  PhysicalMemory(int descriptor, int device);
   ~PhysicalMemory() override;
 
   std::uint64_t size() const { return size_; }
   const CUmemAllocationProp& properties() const { return properties_; }
+  bool onHost() const { return properties_.location.type != CU_MEM_LOCATION_TYPE_DEVICE; }
+  unsigned device() const { return onHost() ? 0 : properties_.location.id; }
   int exportDescriptor() const;
   // Makes the bytes appear at this host address too.
   void showAt(std::byte* place) const;
 
  private:
   void mapBytes();
+  void unmapBytes() const;
 
   std::uint64_t size_;
   CUmemAllocationProp properties_;
   int descriptor_ = -1;
   void* bytes_ = nullptr;
+  bool charged_ = false;
 };
 
-// Fails unless this describes memory on the device.
+// Fails unless this describes memory on a device or the host.
 void requireMappable(const CUmemAllocationProp& properties);
 
 // Thread-safe.
@@ -47,11 +52,12 @@ class VirtualMemory {
 
   void map(Address address, std::uint64_t size, std::shared_ptr<PhysicalMemory> memory);
   void unmap(Address address, std::uint64_t size);
-  void setAccess(Address address, std::uint64_t size, CUmemAccess_flags access);
+  void setAccess(Address address, std::uint64_t size, const CUmemAccessDesc& access);
 
   struct Mapping {
     std::shared_ptr<PhysicalMemory> memory;
-    CUmemAccess_flags access = CU_MEM_ACCESS_FLAGS_PROT_NONE;
+    executive::AccessRights rights;
+    CUmemAccess_flags hostAccess = CU_MEM_ACCESS_FLAGS_PROT_NONE;
   };
   Mapping mappingAt(Address address);
 

@@ -122,6 +122,8 @@ std::shared_ptr<const Point> Point::after(Party party) {
 WorkTag newTags(const Stream* stream, std::uint64_t count) {
   return {.id = nextId.fetch_add(count),
           .stream = stream != nullptr ? stream->id() : 0,
+          .device = static_cast<int>(stream != nullptr ? stream->context().device()
+                                                       : Context::currentDevice()),
           .call = thisCall().name != nullptr ? thisCall().name : ""};
 }
 

@@ -15,7 +15,7 @@ Event::Event(std::shared_ptr<Context> context, unsigned flags)
 }
 
 void Event::record(Stream& stream, std::shared_ptr<const Point> point) {
-  require(&stream.context() == context_.get(), CUDA_ERROR_INVALID_HANDLE);
+  require(&stream.context().base() == &context_->base(), CUDA_ERROR_INVALID_HANDLE);
   Record record{.captured = capturePoint(stream)};
   if (!record.captured) {
     if (timed_) record.time = std::make_shared<Time>();
@@ -61,7 +61,8 @@ void Event::synchronize() {
 
 float Event::millisecondsSince(Event& start) {
   const Record first = start.recordForHost(), second = recordForHost();
-  require(first.time && second.time, CUDA_ERROR_INVALID_HANDLE);
+  require(first.time && second.time && context_->device() == start.context_->device(),
+          CUDA_ERROR_INVALID_HANDLE);
   require(first.marker.reached() && second.marker.reached(), CUDA_ERROR_NOT_READY);
   hostHasSeen(first);
   hostHasSeen(second);

@@ -188,4 +188,9 @@ void Stream::hostWaitsFor(std::span<const Awaited> all) const {
   context_->hostHasWaited();
 }
 
+void orderStreams(const Stream& before, Stream& after) {
+  after.waitFor(before.end());
+  announceOrder(before.party(), after.party());
+}
+
 }  // namespace ocelot::runtime

@@ -89,4 +89,7 @@ class Stream final : public Handled<Stream, CUstream> {
   std::map<CUlaunchAttributeID, CUlaunchAttributeValue> attributes_;
 };
 
+// Later work of `after` waits for all work so far of `before`.
+void orderStreams(const Stream& before, Stream& after);
+
 }  // namespace ocelot::runtime

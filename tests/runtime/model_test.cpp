@@ -87,7 +87,7 @@ struct Session {
     return made;
   }
 
-  const std::shared_ptr<Context> context = Context::create(0);
+  const std::shared_ptr<Context> context = Context::create(0, 0);
   Diary* diary;
 };
 

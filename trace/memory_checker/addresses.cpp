@@ -170,6 +170,12 @@ void AddressExplainer::explainBadRange(Finding& finding, std::string_view action
     finding.kind = kUseAfterFree;
     problem =
         fmt::format("uses {}, which was freed{}", describe(allocation), place(allocation.freedAt));
+  } else if (target.isInside() && target.address + bytes <= endOf(allocation)) {
+    problem = fmt::format("is not permitted in {}, which is on device {}", describe(allocation),
+                          allocation.device);
+    finding.notes.emplace_back(
+        "a device gets access with cudaDeviceEnablePeerAccess; to a pool's memory with "
+        "cudaMemPoolSetAccess, and to a mapping with cuMemSetAccess");
   } else {
     problem = fmt::format("{} {}{}", describeOverrun(offsetIn(target), bytes, allocation.size),
                           describe(allocation), allocation.freed ? ", which was freed" : "");

@@ -14,11 +14,13 @@ using texture::ObjectKind;
 using texture::Texel;
 
 // From an address to the end of its allocation. Empty if there is none.
-std::span<const std::byte> bytesFrom(const executive::DeviceMemory& memory, Address address) {
-  const executive::PageTable::Entry& page = memory.pages().at(address);
+std::span<const std::byte> bytesFrom(const Lanes& lanes, Address address) {
+  const executive::PageTable::Entry& page = lanes.warp().pages->at(address);
   if (const std::byte* const bytes = page.locate(address, 1)) {
     return {bytes, page.begin + page.size - address};
   }
+  const executive::DeviceMemory& memory = lanes.launch().memory;
+  if (memory.isDeviceAddress(address)) return {};
   const auto registered = memory.find(address);
   const std::uint64_t size = registered ? registered->address + registered->size - address : 0;
   const std::byte* const bytes = memory.resolve(address, size);
@@ -53,7 +55,7 @@ struct TextureRead {
   }
 
   void readGroup(const Lanes& lanes, const Descriptor& object, LaneMask group) const {
-    texture::Reader reader(object, bytesFrom(lanes.launch().memory, object.image.address));
+    texture::Reader reader(object, bytesFrom(lanes, object.image.address));
     for (const unsigned lane : EachLane{group}) {
       deliver(lanes, lane,
               integerCoordinates ? fetch(reader, lanes, lane)

@@ -63,7 +63,7 @@ void bindWarp(Warp& warp, Block& block, unsigned index) {
   const DecodedFunction& kernel = launch.code.functions.front();
   warp.index = index;
   warp.block = &block;
-  warp.pages = &launch.memory.pages();
+  warp.pages = &launch.memory.pages(launch.info.device);
   warp.blendResult = {forThisCpu<blendResult<std::uint32_t>>(),
                       forThisCpu<blendResult<std::uint64_t>>()};
   warp.readyCount = 0;
