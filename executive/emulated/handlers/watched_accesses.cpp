@@ -49,6 +49,7 @@ template <Layout Lie, class AddressOf, class Tell>
 [[gnu::always_inline]] inline bool describe(const Warp& warp, const Op& op, LaneMask lanes,
                                             const AccessShape& shape, AddressOf addressOf,
                                             Tell tell) {
+  if (lanes == 0) return true;
   const Address first = addressOf(firstLane(lanes));
   // Narrow addresses that are far apart cannot pass for a valid range.
   if (Lie == Layout::Wide &&
@@ -127,7 +128,8 @@ const Op* watchIndexed(const Op* op, Warp& warp, std::byte* registers) {
   Addresses addresses;
   for (unsigned lane = 0; lane < kWarpSize; ++lane)
     addresses[lane] = base + (static_cast<uint64_t>(row[lane]) << shift);
-  return watch<Layout::Wide>(op, warp, [&](unsigned lane) { return addresses[lane]; });
+  return watch<Layout::Wide>(op, warp,
+                             [row = addresses.data()](unsigned lane) { return row[lane]; });
 }
 
 const Op* watchLaneByLane(const Op* op, Warp& warp, std::byte* registers) {
@@ -147,7 +149,7 @@ bool tellPlainly(const Lanes& lanes, const AccessShape& shape, const uint64_t* a
 
 void watchAccess(const Lanes& lanes, const AccessShape& shape, const uint64_t* addresses) {
   static const auto tell = forThisCpu<tellPlainly>();
-  if (lanes.active() != 0 && !tell(lanes, shape, addresses)) lanes.locate(shape, addresses);
+  if (!tell(lanes, shape, addresses)) lanes.locate(shape, addresses);
 }
 
 bool isWatched(const MemoryOperation& memory, const executive::Hooks& hooks) {
