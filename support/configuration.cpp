@@ -9,6 +9,8 @@
 #include "support/configuration_file.h"
 #include "support/diagnostics.h"
 #include "support/files.h"
+#include "support/message_log.h"
+#include "support/path_pattern.h"
 #include "support/relaxed_json.h"
 
 namespace ocelot {
@@ -45,6 +47,22 @@ void applyFlag(const Option& option, const std::string& value, Request& request)
   }
 }
 
+// The settings in the environment. Throws Error.
+std::vector<relaxed_json::Value> exportedSettings() {
+  const char* text = std::getenv(kSettingsVariable);
+  return relaxed_json::parse(text ? text : "", kSettingsVariable).root.children;
+}
+
+// Empties the log, unless it is that of a launcher above this process. Throws Error.
+void startLog(const std::string& path) {
+  if (path.empty()) return;
+  const auto isThisLog = [&](const relaxed_json::Value& setting) {
+    return setting.key == kLogKey && setting.text == literalPattern(path);
+  };
+  if (std::ranges::none_of(exportedSettings(), isThisLog)) writeFile(path, "");
+  logMessagesTo(path);
+}
+
 Configuration grantAndWarn(const Request& request, std::vector<std::string> warnings) {
   Configuration granted = grant(request, warnings);
   for (const std::string& warning : warnings) printWarning(warning);
@@ -52,13 +70,17 @@ Configuration grantAndWarn(const Request& request, std::vector<std::string> warn
 }
 
 void exportSettings(Configuration configuration, const FlagValues& flags, bool fileWasRead) {
-  configuration.reportFile.clear();  // The launcher writes it.
-  std::string settings = fileWasRead ? fmt::format("{}:true,", kFileWasRead) : "";
+  // The launcher writes them.
+  configuration.reportFile.clear();
+  configuration.sarifFile.clear();
+  unsetenv(kSettingsVariable);
+  if (fileWasRead) exportSetting(kFileWasRead, "true");
   for (const Option& option : options()) {
-    if (!option.get || !(fileWasRead || flags.contains(option.flag.name))) continue;
-    settings += fmt::format("{}:{},", option.key, relaxed_json::quoted(option.get(configuration)));
+    const bool isGiven = flags.contains(option.flag.name) || flags.contains(option.alsoSetBy) ||
+                         flags.contains(option.key);
+    if (option.get && (fileWasRead || isGiven))
+      exportSetting(option.key, option.get(configuration));
   }
-  setenv(kSettingsVariable, ('{' + settings + '}').c_str(), 1);
 }
 
 Configuration loadConfiguration() {
@@ -73,9 +95,7 @@ Configuration loadConfiguration() {
   };
 
   std::vector<relaxed_json::Value> settings;
-  if (const char* text = std::getenv(kSettingsVariable)) {
-    attempt([&] { settings = relaxed_json::parse(text, kSettingsVariable).root.children; });
-  }
+  attempt([&] { settings = exportedSettings(); });
   if (std::ranges::count(settings, kFileWasRead, &relaxed_json::Value::key) == 0) {
     attempt([&] { warnings = applyFile(findFile(), request); });
   }
@@ -83,6 +103,10 @@ Configuration loadConfiguration() {
     const auto option = std::ranges::find(options(), setting.key, &Option::key);
     if (option != options().end()) attempt([&] { option->set(request, setting.text); });
   }
+  if (request.configuration.seeds > 1) {
+    warnings.emplace_back("executive.seeds is ignored: only `ocelot run` can repeat a program");
+  }
+  attempt([&] { startLog(request.configuration.logFile); });
   return grantAndWarn(request, std::move(warnings));
 }
 
@@ -115,11 +139,25 @@ Configuration exportConfiguration(const FlagValues& flags) {
     const auto given = flags.find(option.flag.name);
     if (given != flags.end()) applyFlag(option, given->second, request);
   }
+  for (const Option& option : options()) {
+    const auto given = flags.find(option.key);
+    if (given != flags.end()) option.set(request, given->second);
+  }
+  startLog(request.configuration.logFile);
   const Configuration granted = grantAndWarn(request, std::move(warnings));
   exportSettings(granted, flags, !file.empty());
   // For a launcher among the descendants, which may have another working directory.
   if (isRegularFile(file)) setenv(kFileVariable, absolutePath(file).c_str(), 1);
   return granted;
+}
+
+void exportSetting(std::string_view key, std::string_view value) {
+  std::string text = fmt::format("{}:{},", key, relaxed_json::quoted(value));
+  for (const relaxed_json::Value& other : exportedSettings()) {
+    if (other.key != key)
+      text += fmt::format("{}:{},", other.key, relaxed_json::quoted(other.text));
+  }
+  setenv(kSettingsVariable, ('{' + text + '}').c_str(), 1);
 }
 
 }  // namespace ocelot

@@ -23,6 +23,11 @@ struct Configuration {
   bool checkStream = false, checkLeak = false, checkApi = false;
   std::string reportFile;  // Absolute; empty if no report is wanted.
   int errorExitCode = 1;
+  std::string sarifFile, logFile;  // Likewise.
+  unsigned printLimit = 100;       // 0 means none.
+  unsigned seeds = 1;
+  std::vector<std::string> suppressions, suppressionFiles;
+  std::vector<std::string> kernelNames, excludedKernelNames;  // As KernelFilter takes them.
 
   bool operator==(const Configuration&) const = default;
 };
@@ -35,15 +40,19 @@ struct Flag {
   std::string_view name;       // "--workers"
   std::string_view valueName;  // "N"
   std::string_view help;
+  bool repeats = false;  // Its values add up, a line each. Its key takes a list.
 };
 std::span<const Flag> launcherFlags();
 
-// The flags that the user gave, by Flag::name, with their values as typed.
+// The flags that the user gave, by Flag::name, with their values as typed. A flag that
+// stands for one value of a key is there by that key.
 using FlagValues = std::map<std::string, std::string, std::less<>>;
 
 // For the launcher, before it starts the program: reads the file, applies the flags, prints the
 // warnings, and hands the result to all descendants through this process's environment.
 // Throws Error for a bad value, and for a file that cannot be read or parsed.
 Configuration exportConfiguration(const FlagValues& flags);
+// Changes one of those settings for the descendants that start from now on.
+void exportSetting(std::string_view key, std::string_view value);
 
 }  // namespace ocelot

@@ -51,13 +51,14 @@ std::map<std::string, Key> knownKeys() {
 std::string textOf(const Value& value, const Option& option) {
   if (value.kind == Value::Kind::Scalar) return value.text;
   const auto isScalar = [](const Value& item) { return item.kind == Value::Kind::Scalar; };
-  if (!option.isList || value.kind != Value::Kind::List ||
+  const bool isList = option.isList || option.flag.repeats;
+  if (!isList || value.kind != Value::Kind::List ||
       !std::ranges::all_of(value.children, isScalar)) {
-    throw Error(option.isList ? "expected a list of names" : "expected a single value");
+    throw Error(isList ? "expected a list of names" : "expected a single value");
   }
   std::vector<std::string> items;
   for (const Value& item : value.children) items.push_back(item.text);
-  return joined(items);
+  return joined(items, option.flag.repeats ? "\n" : ", ");
 }
 
 class Reader {

@@ -1,13 +1,33 @@
 #include "support/diagnostics.h"
 
 #include <cxxabi.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
 
+#include "support/message_log.h"
+
 namespace ocelot {
 namespace {
+
+std::string& logFile() {
+  // Never destroyed: static destructors have messages too.
+  static auto* const path = new std::string;
+  return *path;
+}
+
+// The file is opened each time, because programs close descriptors that they do not know.
+bool addToLog(std::string_view output) {
+  if (logFile().empty()) return false;
+  const int file = open(logFile().c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+  if (file < 0) return false;
+  const bool isWritten = write(file, output.data(), output.size()) == std::ssize(output);
+  close(file);
+  return isWritten;
+}
 
 void printLines(std::string_view label, std::string_view text) {
   std::string output;
@@ -17,7 +37,7 @@ void printLines(std::string_view label, std::string_view text) {
     text.remove_prefix(end == std::string_view::npos ? text.size() : end + 1);
     label = {};
   } while (!text.empty());
-  std::fwrite(output.data(), 1, output.size(), stderr);
+  if (!addToLog(output)) std::fwrite(output.data(), 1, output.size(), stderr);
 }
 
 }  // namespace
@@ -25,6 +45,8 @@ void printLines(std::string_view label, std::string_view text) {
 void printMessage(std::string_view text) { printLines("", text); }
 void printWarning(std::string_view text) { printLines("warning: ", text); }
 void printError(std::string_view text) { printLines("error: ", text); }
+
+void logMessagesTo(const std::string& path) { logFile() = path; }
 
 std::string demangle(std::string_view name) {
   std::string mangled(name);

@@ -88,17 +88,22 @@ bool isStream(const std::string& path) {
   return !S_ISREG(file.st_mode) || isOpenAs(STDOUT_FILENO, file) || isOpenAs(STDERR_FILENO, file);
 }
 
+std::string workingDirectory() {
+  std::error_code error;
+  return fs::current_path(error) / "";
+}
+
 std::string absolutePath(const std::string& path) {
   std::error_code error;
   const fs::path absolute = fs::absolute(path, error);
   return error ? path : absolute.string();
 }
 
+std::string normalPath(const std::string& path) { return fs::path(path).lexically_normal(); }
+
 std::string displayPath(const std::string& path) {
-  std::error_code error;
-  const std::string folder = fs::current_path(error).string() + '/';
-  const std::string normal = fs::path(path).lexically_normal();
-  return !error && normal.starts_with(folder) ? normal.substr(folder.size()) : normal;
+  const std::string folder = workingDirectory(), normal = normalPath(path);
+  return normal.starts_with(folder) ? normal.substr(folder.size()) : normal;
 }
 
 std::string_view baseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }

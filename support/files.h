@@ -16,7 +16,11 @@ bool isRegularFile(const std::string& path);
 // A device, a pipe, or the file behind stdout or stderr: what is written there cannot be replaced.
 bool isStream(const std::string& path);
 
+// It ends with a slash.
+std::string workingDirectory();
 std::string absolutePath(const std::string& path);
+// Without "." and, where possible, "..".
+std::string normalPath(const std::string& path);
 // Without the working directory, if the path lies below it.
 std::string displayPath(const std::string& path);
 std::string_view baseName(std::string_view path);

@@ -9,33 +9,39 @@ namespace ocelot {
 using Json = nlohmann::json;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLocation, file, line, column, function, role)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, kind, message, locations, notes, key, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, kind, message, locations, notes, key, count, kernel)
 
-bool FindingList::add(Finding finding) {
+bool FindingList::Distinct::add(Finding finding) {
   if (finding.key.empty()) finding.key = finding.message;
   std::pair identity{finding.kind, finding.key};
-  if (const auto known = indexByKindAndKey_.find(identity); known != indexByKindAndKey_.end()) {
-    findings_[known->second].count += finding.count;
+  if (const auto known = indexByKindAndKey.find(identity); known != indexByKindAndKey.end()) {
+    findings[known->second].count += finding.count;
     return false;
   }
-  if (findings_.size() == kCapacity) {
-    omitted_ += finding.count;
+  if (findings.size() == kCapacity) {
+    omitted += finding.count;
     return false;
   }
-  indexByKindAndKey_.emplace(std::move(identity), findings_.size());
-  findings_.push_back(std::move(finding));
+  indexByKindAndKey.emplace(std::move(identity), findings.size());
+  findings.push_back(std::move(finding));
   return true;
 }
 
+bool FindingList::add(Finding finding) { return reported_.add(std::move(finding)); }
+
+void FindingList::addSuppressed(Finding finding) { suppressed_.add(std::move(finding)); }
+
 void FindingList::merge(const FindingList& other) {
-  for (const Finding& finding : other.findings_) add(finding);
-  omitted_ += other.omitted_;
+  for (const Finding& finding : other.findings()) add(finding);
+  for (const Finding& finding : other.suppressed()) addSuppressed(finding);
+  reported_.omitted += other.omitted();
 }
 
 std::string FindingList::toJson() const {
   Json report;
-  report["findings"] = findings_;
-  if (omitted_ != 0) report["omitted"] = omitted_;
+  report["findings"] = reported_.findings;
+  if (omitted() != 0) report["omitted"] = omitted();
+  if (!suppressed().empty()) report["suppressed"] = suppressed_.findings;
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
@@ -43,7 +49,10 @@ FindingList FindingList::fromJson(std::string_view text) try {
   const Json report = Json::parse(text);
   FindingList list;
   for (const Json& finding : report.at("findings")) list.add(finding.get<Finding>());
-  list.omitted_ += report.value("omitted", std::uint64_t{0});
+  for (const Json& finding : report.value("suppressed", Json::array())) {
+    list.addSuppressed(finding.get<Finding>());
+  }
+  list.reported_.omitted += report.value("omitted", std::uint64_t{0});
   return list;
 } catch (const Json::exception& error) {
   throw Error(error.what());

@@ -20,12 +20,15 @@ class FindingList {
 
   // Whether it is new, and was kept.
   bool add(Finding finding);
+  // Keeps it apart from the findings.
+  void addSuppressed(Finding finding);
   void merge(const FindingList& other);
 
-  std::span<const Finding> findings() const { return findings_; }
-  bool empty() const { return findings_.empty(); }
+  std::span<const Finding> findings() const { return reported_.findings; }
+  std::span<const Finding> suppressed() const { return suppressed_.findings; }
+  bool empty() const { return findings().empty(); }
   // How often something was found that no longer fitted.
-  std::uint64_t omitted() const { return omitted_; }
+  std::uint64_t omitted() const { return reported_.omitted; }
 
   // The report. Bytes that are not UTF-8 become U+FFFD.
   std::string toJson() const;
@@ -33,9 +36,15 @@ class FindingList {
   static FindingList fromJson(std::string_view text);
 
  private:
-  std::vector<Finding> findings_;
-  std::map<std::pair<std::string, std::string>, std::size_t> indexByKindAndKey_;
-  std::uint64_t omitted_ = 0;
+  struct Distinct {
+    bool add(Finding finding);
+
+    std::vector<Finding> findings;
+    std::map<std::pair<std::string, std::string>, std::size_t> indexByKindAndKey;
+    std::uint64_t omitted = 0;
+  };
+
+  Distinct reported_, suppressed_;
 };
 
 }  // namespace ocelot

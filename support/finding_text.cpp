@@ -31,11 +31,6 @@ std::string fileAndLine(const SourceLocation& location) {
   return fmt::format("{}:{}", printable(displayPath(location.file), kLongestLine), location.line);
 }
 
-// Roles such as "inlined at" and "called from" continue the chain of the location before them.
-bool continuesChain(const SourceLocation& location) {
-  return location.role.ends_with(" at") || location.role.ends_with(" from");
-}
-
 std::string renderLocation(const SourceLocation& location) {
   std::string text = printable(location.role);
   if (location.line > 0) {
@@ -93,20 +88,28 @@ std::string renderFinding(const Finding& finding) {
   return text;
 }
 
-std::string renderSummary(const FindingList& list) {
+bool continuesChain(const SourceLocation& location) {
+  return location.role.ends_with(" at") || location.role.ends_with(" from");
+}
+
+std::string renderSummary(const FindingList& list, std::size_t limit) {
   const std::span<const Finding> findings = list.findings();
+  const std::size_t suppressed = list.suppressed().size();
+  const std::string last = suppressed == 0 ? "" : counted(suppressed, "finding") + " suppressed";
+  if (findings.empty()) return last;
+  const std::size_t lines = std::min(limit == 0 ? kSummaryLines : limit, kSummaryLines);
   std::string text = counted(findings.size(), "finding") + ':';
-  for (const Finding& finding : findings.first(std::min(findings.size(), kSummaryLines))) {
+  for (const Finding& finding : findings.first(std::min(findings.size(), lines))) {
     text += (findings.size() == 1 ? " " : "\n  ") + summaryLine(finding);
   }
-  if (findings.size() > kSummaryLines) {
-    text += fmt::format("\n  and {} more", findings.size() - kSummaryLines);
+  if (findings.size() > lines) {
+    text += fmt::format("\n  and {} more", findings.size() - lines);
   }
   if (list.omitted() != 0) {
     text += fmt::format("\n  the list was full, and left out {}",
                         counted(list.omitted(), "further occurrence"));
   }
-  return text;
+  return last.empty() ? text : text + '\n' + last;
 }
 
 }  // namespace ocelot

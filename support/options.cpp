@@ -11,13 +11,15 @@
 
 #include "support/diagnostics.h"
 #include "support/files.h"
+#include "support/kernel_names.h"
+#include "support/path_pattern.h"
+#include "support/suppressions.h"
 #include "support/text.h"
 
 namespace ocelot {
 namespace {
 
-constexpr unsigned kMaxWorkers = 1024;
-constexpr unsigned kMaxDevices = 64;
+constexpr unsigned kMaxWorkers = 1024, kMaxDevices = 64, kMaxSeeds = 1000000;
 constexpr std::string_view kDevices = "emulated, llvm, nvidia, amd, remote";
 constexpr std::string_view kDeviceOrder = "nvidia, emulated, llvm, amd, remote";
 // Those that executive::makeDevice knows.
@@ -99,12 +101,13 @@ void switchDevice(Request& request, std::string_view value) {
   request.deviceSwitches[splitList(kDevices)[Index]] = parseBoolean(value);
 }
 
-void setDeviceCount(Request& request, std::string_view value) {
+template <unsigned Configuration::* Member, unsigned Largest>
+void setCount(Request& request, std::string_view value) {
   const std::uint64_t count = wholeNumber(value).value_or(0);
-  if (count == 0 || count > kMaxDevices) {
-    expected(fmt::format("a whole number from 1 to {}", kMaxDevices), value);
+  if (count == 0 || count > Largest) {
+    expected(fmt::format("a whole number from 1 to {}", Largest), value);
   }
-  request.configuration.deviceCount = static_cast<unsigned>(count);
+  request.configuration.*Member = static_cast<unsigned>(count);
 }
 
 // 4096, 512M, 1.5 GB or 2GiB. The units are powers of 1024.
@@ -139,8 +142,45 @@ void setCapability(Request& request, std::string_view value) {
   request.configuration.computeCapability = (text[0] - '0') * 10 + (text[2] - '0');
 }
 
-void setReportFile(Request& request, std::string_view value) {
-  request.configuration.reportFile = value.empty() ? "" : absolutePath(std::string(value));
+std::string parsePath(std::string_view value) {
+  return value.empty() ? "" : absolutePath(expandPath(value));
+}
+
+template <std::string Configuration::* Member>
+void setPath(Request& request, std::string_view value) {
+  request.configuration.*Member = parsePath(value);
+}
+
+template <std::string Configuration::* Member>
+std::string showPath(const Configuration& configuration) {
+  return literalPattern(configuration.*Member);
+}
+
+std::string parseSuppression(std::string_view rule) {
+  Suppression::parse(rule);
+  return std::string(rule);
+}
+
+std::string parseFilter(std::string_view value) {
+  std::string filter(value);
+  const KernelFilter checked({&filter, 1});
+  return filter;
+}
+
+std::string parseInputPath(std::string_view value) { return absolutePath(std::string(value)); }
+
+template <std::vector<std::string> Configuration::* Member, std::string (*Parse)(std::string_view)>
+constexpr Option repeated(std::string_view key, Flag flag) {
+  const auto set = [](Request& request, std::string_view value) {
+    std::vector<std::string> items;
+    for (const std::string& line : splitLines(value)) {
+      if (!trimmed(line).empty()) items.push_back(Parse(line));
+    }
+    request.configuration.*Member = std::move(items);
+  };
+  const auto get = [](const Configuration& c) { return joined(c.*Member, "\n"); };
+  flag.repeats = true;
+  return {.key = key, .set = set, .get = get, .flag = flag};
 }
 
 void setChecks(Request& request, std::string_view value) {
@@ -167,6 +207,13 @@ constexpr Option switchFor(std::string_view key) {
   return {.key = key, .set = setBoolean<Member>, .get = show<Member>};
 }
 
+template <bool Configuration::* Member>
+constexpr Option checkFor(std::string_view key) {
+  Option option = switchFor<Member>(key);
+  option.alsoSetBy = "--check";
+  return option;
+}
+
 constexpr Option kOptions[] = {
     {.key = "executive.devices",
      .set = setDevices,
@@ -179,7 +226,7 @@ constexpr Option kOptions[] = {
     {.key = "executive.enableAMD", .set = switchDevice<3>},
     {.key = "executive.enableRemote", .set = switchDevice<4>},
     {.key = "executive.deviceCount",
-     .set = setDeviceCount,
+     .set = setCount<&Configuration::deviceCount, kMaxDevices>,
      .get = show<&Configuration::deviceCount>,
      .flag = {"--device-count", "N", "How many such devices the program sees (default 1)"}},
     {.key = "executive.memorySize",
@@ -199,9 +246,34 @@ constexpr Option kOptions[] = {
               "leak, api"},
      .setFromFlag = setChecks},
     {.key = "report.file",
-     .set = setReportFile,
-     .get = show<&Configuration::reportFile>,
+     .set = setPath<&Configuration::reportFile>,
+     .get = showPath<&Configuration::reportFile>,
      .flag = {"--report", "FILE", "Write the findings to this file as JSON"}},
+    {.key = "report.sarifFile",
+     .set = setPath<&Configuration::sarifFile>,
+     .get = showPath<&Configuration::sarifFile>,
+     .flag = {"--sarif", "FILE", "Write the findings to this file as SARIF"}},
+    {.key = kLogKey,
+     .set = setPath<&Configuration::logFile>,
+     .get = showPath<&Configuration::logFile>,
+     .flag = {"--log-file", "FILE",
+              "Write messages here instead of stderr. In these three names, %p is the process id "
+              "and %q{NAME} an environment variable"}},
+    {.key = "report.printLimit",
+     .set = setNumber<&Configuration::printLimit, std::numeric_limits<unsigned>::max()>,
+     .get = show<&Configuration::printLimit>,
+     .flag = {"--print-limit", "N", "Findings that a process prints (default 100; 0: all)"}},
+    repeated<&Configuration::suppressions, parseSuppression>(
+        "report.suppress",
+        {"--suppress", "RULE", "Leave out findings by some of kind=KIND kernel=NAME file=PATH"}),
+    repeated<&Configuration::suppressionFiles, parseInputPath>(
+        "report.suppressions", {"--suppressions", "FILE", "Read such rules, one to a line"}),
+    repeated<&Configuration::kernelNames, parseFilter>(
+        "trace.kernelName", {"--kernel-name", "FILTER",
+                             "Check only these kernels: a name with wildcards, kne=NAME, "
+                             "kns=SUBSTRING or regex=EXPRESSION"}),
+    repeated<&Configuration::excludedKernelNames, parseFilter>(
+        "trace.kernelNameExclude", {"--kernel-name-exclude", "FILTER", "Do not check these"}),
     {.key = "report.errorExitCode",
      .set = setNumber<&Configuration::errorExitCode, 255>,
      .get = show<&Configuration::errorExitCode>,
@@ -215,13 +287,16 @@ constexpr Option kOptions[] = {
      .set = setNumber<&Configuration::seed, std::numeric_limits<std::uint64_t>::max()>,
      .get = show<&Configuration::seed>,
      .flag = {"--seed", "N", "Vary the schedule, repeatably (default 0: the natural order)"}},
+    {.key = "executive.seeds",
+     .set = setCount<&Configuration::seeds, kMaxSeeds>,
+     .flag = {"--seeds", "N", "Run the program with N seeds in turn, until one fails"}},
     switchFor<&Configuration::asynchronousLaunch>("executive.asynchronousKernelLaunch"),
-    switchFor<&Configuration::checkInit>("trace.memoryChecker.checkInitialization"),
-    switchFor<&Configuration::checkRace>("trace.raceDetector.enabled"),
-    switchFor<&Configuration::checkSync>("trace.syncChecker.enabled"),
-    switchFor<&Configuration::checkStream>("trace.streamChecker.enabled"),
-    switchFor<&Configuration::checkLeak>("trace.leakChecker.enabled"),
-    switchFor<&Configuration::checkApi>("trace.apiChecker.enabled"),
+    checkFor<&Configuration::checkInit>("trace.memoryChecker.checkInitialization"),
+    checkFor<&Configuration::checkRace>("trace.raceDetector.enabled"),
+    checkFor<&Configuration::checkSync>("trace.syncChecker.enabled"),
+    checkFor<&Configuration::checkStream>("trace.streamChecker.enabled"),
+    checkFor<&Configuration::checkLeak>("trace.leakChecker.enabled"),
+    checkFor<&Configuration::checkApi>("trace.apiChecker.enabled"),
     // Labels for the reader of the file.
     {.key = "ocelot", .set = [](Request&, std::string_view) {}},
     {.key = "version", .set = [](Request&, std::string_view) {}},

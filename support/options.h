@@ -19,7 +19,8 @@ struct Request {
 };
 
 struct Option {
-  // Throws Error, which says what was expected. A list comes with commas between its items.
+  // Throws Error, which says what was expected. A list comes with commas between its items,
+  // or with line ends if its flag repeats.
   using Setter = void (*)(Request&, std::string_view value);
 
   std::string_view key;  // "executive.seed"
@@ -28,7 +29,10 @@ struct Option {
   Flag flag;                                 // Without a name if there is none.
   Setter setFromFlag;                        // Null if the flag's value is written as the key's.
   bool isList;
+  std::string_view alsoSetBy;  // The flag of another key that sets this one too.
 };
+
+inline constexpr std::string_view kLogKey = "report.logFile";
 
 std::span<const Option> options();
 

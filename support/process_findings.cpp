@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdlib>
 #include <map>
@@ -14,7 +16,9 @@
 #include "support/files.h"
 #include "support/finding_list.h"
 #include "support/finding_text.h"
+#include "support/kernel_selection.h"
 #include "support/report.h"
+#include "support/suppressions.h"
 
 namespace ocelot {
 namespace {
@@ -22,24 +26,31 @@ namespace {
 // How long a preview, or a count that has grown, may wait to be shown and saved.
 constexpr std::chrono::seconds kPatience{1};
 
+std::atomic<std::uint64_t> reported = 0;
+
 class ProcessSink final : public FindingSink {
  public:
   explicit ProcessSink(const Configuration& configuration) : configuration_(configuration) {
     instance_ = this;
     pthread_atfork([] { instance_->mutex_.lock(); }, [] { instance_->mutex_.unlock(); },
                    [] { instance_->restartInChild(); });
-    if (configuration_.reportFile.empty()) return;
+    readSuppressions();
+    if (reportFiles_.empty()) return;
     save();
     watchExit();
   }
 
   void report(Finding finding) override {
+    if (!isWanted(finding)) return;
+    const bool suppressed = isSuppressed(finding);
+    if (!suppressed) ++reported;
     const std::lock_guard lock(mutex_);
     state_.previews.erase(finding.key);
     ++state_.reports;
     state_.unsaved = true;
     watchExit();
-    const bool isNew = state_.list.add(std::move(finding));
+    if (suppressed) state_.list.addSuppressed(finding);
+    const bool isNew = !suppressed && state_.list.add(std::move(finding));
     if (isNew) show(state_.list.findings().back());
     // A mistake in a loop must not cost a write each time round.
     if (isNew || state_.reports <= kPromptReports) {
@@ -50,6 +61,8 @@ class ProcessSink final : public FindingSink {
   }
 
   void preview(Finding finding) override {
+    if (!isWanted(finding) || isSuppressed(finding)) return;
+    ++reported;
     const std::lock_guard lock(mutex_);
     if (state_.previews.size() >= FindingList::kCapacity) return;
     std::string key = finding.key;
@@ -71,6 +84,24 @@ class ProcessSink final : public FindingSink {
     bool unsaved = false, catchingUp = false, ownsReport = true, warnedOfWrite = false;
   };
 
+  void readSuppressions() {
+    try {
+      suppressions_ = loadSuppressions(configuration_);
+      if (!launcherIsWaiting(state_.launcherFile)) warnOfUnknownKinds(suppressions_);
+    } catch (const Error& error) {
+      printWarning(std::string(error.what()) + "; nothing is suppressed");
+    }
+  }
+
+  static bool isWanted(const Finding& finding) {
+    return finding.kernel.empty() || isCheckedKernel(finding.kernel);
+  }
+
+  bool isSuppressed(const Finding& finding) const {
+    return std::ranges::any_of(suppressions_,
+                               [&](const Suppression& rule) { return rule.matches(finding); });
+  }
+
   FindingList everything() const {
     FindingList all = state_.list;
     for (const auto& [key, finding] : state_.previews) all.add(finding);
@@ -78,12 +109,18 @@ class ProcessSink final : public FindingSink {
   }
 
   void show(const Finding& finding) {
-    if (state_.shown.emplace(finding.kind, finding.key).second) printError(renderFinding(finding));
+    if (!state_.shown.emplace(finding.kind, finding.key).second) return;
+    const std::size_t limit = configuration_.printLimit;
+    if (limit == 0 || state_.shown.size() <= limit) {
+      printError(renderFinding(finding));
+    } else if (state_.shown.size() == limit + 1) {
+      printMessage("further findings are not printed; --print-limit 0 prints all");
+    }
   }
 
-  void write(const std::string& path, const FindingList& list) {
+  void write(const ReportFile& file, const FindingList& list) {
     try {
-      writeFile(path, list.toJson());
+      file.write(list);
     } catch (const Error& error) {
       if (!std::exchange(state_.warnedOfWrite, true)) printWarning(error.what());
     }
@@ -92,9 +129,12 @@ class ProcessSink final : public FindingSink {
   void save() {
     state_.unsaved = false;
     const FindingList all = everything();
-    if (!all.empty() && launcherIsWaiting(state_.launcherFile)) write(state_.launcherFile, all);
-    const std::string& report = configuration_.reportFile;
-    if (!report.empty() && !isStream(report)) write(report, all);
+    if ((!all.empty() || !all.suppressed().empty()) && launcherIsWaiting(state_.launcherFile)) {
+      write({state_.launcherFile, /*isSarif=*/false}, all);
+    }
+    for (const ReportFile& file : reportFiles_) {
+      if (!isStream(file.path)) write(file, all);
+    }
   }
 
   void catchUp() {
@@ -134,11 +174,13 @@ class ProcessSink final : public FindingSink {
     watchingExit_ = false;
     catchUp();
     const FindingList all = everything();
-    const std::string& report = configuration_.reportFile;
-    if (state_.ownsReport && isStream(report)) write(report, all);
-    if (all.empty() || launcherIsWaiting(state_.launcherFile)) return status;
-    printMessage(renderSummary(all));
-    return status == 0 ? configuration_.errorExitCode : status;
+    for (const ReportFile& file : reportFiles_) {
+      if (state_.ownsReport && isStream(file.path)) write(file, all);
+    }
+    const std::string summary = renderSummary(all, configuration_.printLimit);
+    if (summary.empty() || launcherIsWaiting(state_.launcherFile)) return status;
+    printMessage(summary);
+    return status == 0 && !all.empty() ? configuration_.errorExitCode : status;
   }
 
   void restartInChild() {
@@ -148,6 +190,8 @@ class ProcessSink final : public FindingSink {
 
   static inline ProcessSink* instance_ = nullptr;
   const Configuration configuration_;
+  const std::vector<ReportFile> reportFiles_ = reportFiles(configuration_);
+  std::vector<Suppression> suppressions_;
   std::mutex mutex_;
   State state_;
   bool watchingExit_ = false;
@@ -160,5 +204,7 @@ FindingSink& processFindings(const Configuration& configuration) {
   static auto* const sink = new ProcessSink(configuration);
   return *sink;
 }
+
+std::uint64_t findingsReported() { return reported; }
 
 }  // namespace ocelot

@@ -1,7 +1,6 @@
 #include "support/relaxed_json.h"
 
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <charconv>
@@ -11,22 +10,6 @@
 
 namespace ocelot::relaxed_json {
 namespace {
-
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-constexpr std::string_view kNoBreakSpace = "\xC2\xA0";  // Comes with text pasted from the web.
-
-// As much of the text as is valid.
-std::string toUtf8(std::string text, const char* encoding) {
-  const iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return text;
-  std::string result(2 * text.size(), '\0');
-  char *input = text.data(), *output = result.data();
-  std::size_t inputLeft = text.size(), outputLeft = result.size();
-  iconv(converter, &input, &inputLeft, &output, &outputLeft);
-  iconv_close(converter);
-  result.resize(result.size() - outputLeft);
-  return result;
-}
 
 class Parser {
  public:
@@ -203,7 +186,7 @@ class Parser {
     for (auto unit = takeCodeUnit("u"); unit; unit = takeCodeUnit("\\u")) {
       units += {static_cast<char>(*unit >> 8), static_cast<char>(*unit)};
     }
-    return units.empty() ? "\\" : toUtf8(units, "UTF-16BE");
+    return units.empty() ? "\\" : asUtf8("\xFE\xFF" + units);
   }
 
   std::optional<unsigned> takeCodeUnit(std::string_view prefix) {
@@ -227,10 +210,7 @@ class Parser {
 }  // namespace
 
 Document parse(std::string_view text, std::string_view name) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    return Parser(toUtf8(std::string(text), "UTF-16"), name).document();
-  }
-  return Parser(text, name).document();
+  return Parser(asUtf8(text), name).document();
 }
 
 std::string quoted(std::string_view text) {

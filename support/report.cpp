@@ -8,12 +8,15 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <functional>
 #include <set>
 
 #include "support/diagnostics.h"
 #include "support/files.h"
 #include "support/finding_list.h"
 #include "support/finding_text.h"
+#include "support/sarif.h"
+#include "support/suppressions.h"
 
 namespace ocelot {
 namespace {
@@ -34,6 +37,14 @@ std::string makeTemporaryFolder() {
                           std::strerror(errno)));
 }
 
+void attempt(std::vector<std::string>& problems, const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const Error& error) {
+    problems.emplace_back(error.what());
+  }
+}
+
 // In the order in which their processes began to use CUDA.
 std::set<std::string> findingsFiles(const std::string& folder) {
   std::set<std::string> files;
@@ -45,7 +56,29 @@ std::set<std::string> findingsFiles(const std::string& folder) {
   return files;
 }
 
+FindingList mergeFindings(const std::string& folder, std::vector<std::string>& problems) {
+  FindingList all;
+  attempt(problems, [&] {
+    for (const std::string& file : findingsFiles(folder)) {
+      attempt(problems, [&] { all.merge(FindingList::fromJson(readFile(file, kLargestFile))); });
+    }
+  });
+  return all;
+}
+
 }  // namespace
+
+void ReportFile::write(const FindingList& list) const {
+  writeFile(path, isSarif ? toSarif(list) : list.toJson());
+}
+
+std::vector<ReportFile> reportFiles(const Configuration& configuration) {
+  std::vector<ReportFile> files{
+      {configuration.reportFile, configuration.reportFile.ends_with(".sarif")},
+      {configuration.sarifFile, true}};
+  std::erase_if(files, [](const ReportFile& file) { return file.path.empty(); });
+  return files;
+}
 
 std::string newFindingsFile() {
   const char* folder = std::getenv(kFolderVariable);
@@ -61,8 +94,10 @@ bool launcherIsWaiting(const std::string& findingsFile) {
 ReportCollector::ReportCollector(const Configuration& configuration)
     : configuration_(configuration), outerFile_(newFindingsFile()) {
   // An earlier run's report must not pass for this one's, even if the launcher is killed.
-  const std::string& report = configuration_.reportFile;
-  if (!report.empty() && !isStream(report)) writeFile(report, "");
+  for (const ReportFile& file : reportFiles(configuration_)) {
+    if (!isStream(file.path)) writeFile(file.path, "");
+  }
+  warnOfUnknownKinds(loadSuppressions(configuration_));
   folder_ = makeTemporaryFolder();
   setenv(kFolderVariable, folder_.c_str(), 1);
 }
@@ -72,31 +107,26 @@ ReportCollector::~ReportCollector() {
   fs::remove_all(folder_, error);
 }
 
-int ReportCollector::finish(int programStatus) {
-  bool failed = false;
-  const auto attempt = [&failed](auto step) {
-    try {
-      step();
-    } catch (const Error& error) {
-      printError(fmt::format("the report is incomplete: {}", error.what()));
-      failed = true;
-    }
-  };
+std::size_t ReportCollector::countFindings() const {
+  std::vector<std::string> problems;  // They are for `finish` to tell.
+  return mergeFindings(folder_, problems).findings().size();
+}
 
-  FindingList all;
-  attempt([&] {
-    for (const std::string& file : findingsFiles(folder_)) {
-      attempt([&] { all.merge(FindingList::fromJson(readFile(file, kLargestFile))); });
-    }
-  });
-  const std::string& report = configuration_.reportFile;
-  if (!report.empty()) attempt([&] { writeFile(report, all.toJson()); });
-  if (!all.empty()) {
-    if (launcherIsWaiting(outerFile_)) attempt([&] { writeFile(outerFile_, all.toJson()); });
-    printMessage(renderSummary(all));
+int ReportCollector::finish(int programStatus) {
+  std::vector<std::string> problems;
+  const FindingList all = mergeFindings(folder_, problems);
+  for (const ReportFile& file : reportFiles(configuration_)) {
+    attempt(problems, [&] { file.write(all); });
   }
+  const std::string summary = renderSummary(all, configuration_.printLimit);
+  if (!summary.empty()) {
+    if (launcherIsWaiting(outerFile_))
+      attempt(problems, [&] { writeFile(outerFile_, all.toJson()); });
+    printMessage(summary);
+  }
+  for (const std::string& problem : problems) printError("the report is incomplete: " + problem);
   if (programStatus != 0) return programStatus;
-  if (failed) return EXIT_FAILURE;
+  if (!problems.empty()) return EXIT_FAILURE;
   return all.empty() ? 0 : configuration_.errorExitCode;
 }
 

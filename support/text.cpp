@@ -1,5 +1,7 @@
 #include "support/text.h"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -32,6 +34,16 @@ std::vector<std::string> splitList(std::string_view text) {
   return items;
 }
 
+std::vector<std::string> splitLines(std::string_view text) {
+  std::vector<std::string> lines;
+  while (!text.empty()) {
+    lines.emplace_back(text.substr(0, text.find_first_of("\r\n")));
+    text.remove_prefix(lines.back().size());
+    if (!text.empty()) text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
+  }
+  return lines;
+}
+
 std::string joined(std::span<const std::string> items, std::string_view separator) {
   std::string result;
   for (const std::string& item : items) {
@@ -39,6 +51,68 @@ std::string joined(std::span<const std::string> items, std::string_view separato
     result += item;
   }
   return result;
+}
+
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+std::string replaced(std::string_view text, std::string_view part, std::string_view replacement) {
+  std::string result;
+  for (std::size_t at = 0; (at = text.find(part)) != std::string_view::npos;) {
+    result.append(text.substr(0, at)).append(replacement);
+    text.remove_prefix(at + part.size());
+  }
+  return result.append(text);
+}
+
+std::size_t findOutsideBrackets(std::string_view text, char wanted) {
+  int depth = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (depth == 0 && text[i] == wanted) return i;
+    if (contains("<([", text.substr(i, 1))) ++depth;
+    if (contains(">)]", text.substr(i, 1)) && depth > 0) --depth;
+  }
+  return std::string_view::npos;
+}
+
+bool matchesWildcards(std::string_view pattern, std::string_view text) {
+  // After a mismatch the last star takes one more character; earlier stars need never change.
+  std::size_t next = 0, afterStar = 0, starEnd = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    if (next < pattern.size() && pattern[next] == '*') {
+      afterStar = ++next;
+      starEnd = at;
+    } else if (next < pattern.size() && (pattern[next] == '?' || pattern[next] == text[at])) {
+      ++next;
+      ++at;
+    } else if (afterStar != 0) {
+      next = afterStar;
+      at = ++starEnd;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('*', next) == std::string_view::npos;
+}
+
+// Of UTF-16, as much as is valid.
+std::string asUtf8(std::string_view bytes) {
+  std::string text(bytes);
+  if (!text.starts_with("\xFF\xFE") && !text.starts_with("\xFE\xFF")) return text;
+  const iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) return text;
+  std::string result(2 * text.size(), '\0');
+  char *input = text.data(), *output = result.data();
+  std::size_t inputLeft = text.size(), outputLeft = result.size();
+  iconv(converter, &input, &inputLeft, &output, &outputLeft);
+  iconv_close(converter);
+  result.resize(result.size() - outputLeft);
+  return result;
+}
+
+std::string plainText(std::string_view bytes) {
+  return replaced(replaced(asUtf8(bytes), kByteOrderMark, ""), kNoBreakSpace, " ");
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "ocelot/trace/generator.h"
+#include "support/kernel_selection.h"
 #include "support/process_findings.h"
 #include "trace/locations/host_frames.h"
 #include "trace/memory_checker/memory_checker.h"
@@ -25,6 +26,7 @@ class Services final : public GeneratorServices {
   std::vector<SourceLocation> locate(const HostStack& stack) const override {
     return applicationFrames(stack);
   }
+  bool isChecked(std::string_view kernel) const override { return isCheckedKernel(kernel); }
 
  private:
   FindingSink& sink_;

@@ -2,11 +2,13 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <algorithm>
+#include <iostream>
 
 #include "support/diagnostics.h"
+#include "support/message_log.h"
 #include "tools/exit_status.h"
 #include "tools/ocelot/parse.h"
+#include "tools/ocelot/process.h"
 #include "tools/ocelot/run.h"
 
 namespace ocelot::tools {
@@ -14,36 +16,21 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-// Removes `[--] PROGRAM [ARGS]` from the words of `ocelot run`, and returns it. CLI11 never sees
-// those, because it gives meanings of its own to words such as "++" and "[a,b]".
-Words takeCommand(Words& words) {
-  if (words.empty() || words.front() != "run") return {};
-  auto word = words.begin() + 1;
-  while (word != words.end() && word->starts_with('-') && *word != "--") {
-    const bool takesValue = std::ranges::count(launcherFlags(), *word, &Flag::name) > 0;
-    ++word;
-    if (takesValue && word != words.end() && *word != "--") ++word;
-  }
-  Words command(word != words.end() && *word == "--" ? word + 1 : word, words.end());
-  words.erase(word, words.end());
-  return command;
-}
-
-CLI::App* addRun(CLI::App& app, FlagValues& flags) {
+// For its help alone: parseRunArguments reads its words.
+void addRun(CLI::App& app) {
   CLI::App* command =
       app.add_subcommand("run", "Run a program, and all that it starts, on the CPU");
   for (const Flag& flag : launcherFlags()) {
-    const std::string name(flag.name);
-    const auto store = [&flags, name](const std::string& value) { flags[name] = value; };
-    command->add_option_function<std::string>(name, store, std::string(flag.help))
-        ->type_name(std::string(flag.valueName))
-        ->take_last();
+    command->add_option(std::string(flag.name))
+        ->description(std::string(flag.help))
+        ->type_name(std::string(flag.valueName) + (flag.repeats ? " ..." : ""));
   }
   command->footer(
+      "Flags of compute-sanitizer work too where their meaning holds, such as\n"
+      "  --tool memcheck|racecheck|initcheck|synccheck and --leak-check full.\n\n"
       "The program and its arguments come last:\n"
       "  ocelot run ./a.out\n"
-      "  ocelot run --report findings.json -- ctest -j4");
-  return command;
+      "  ocelot run --check all --report findings.json -- ctest -j4");
 }
 
 struct ParseOptions {
@@ -60,35 +47,65 @@ CLI::App* addParse(CLI::App& app, ParseOptions& options) {
   return command;
 }
 
-int badUsage(const std::string& problem, const CLI::App& app) {
-  const std::vector<CLI::App*> used = app.get_subcommands();
-  const std::string command = used.empty() ? "ocelot" : "ocelot " + used.front()->get_name();
-  printError(problem + "; see `" + command + " --help`");
+int badUsage(const std::string& problem, const std::string& command = "") {
+  printError(problem + "; see `ocelot " + command + (command.empty() ? "" : " ") + "--help`");
   return kBadUsage;
 }
 
-int dispatch(Words words) {
+bool isCommand(const CLI::App& app, const std::string& word) {
+  return !app.get_subcommands([&](const CLI::App* command) { return command->get_name() == word; })
+              .empty();
+}
+
+// Whether the words are those of `ocelot run`, or of compute-sanitizer.
+bool runsProgram(const CLI::App& app, const Words& words) {
+  if (words.empty()) return false;
+  const std::string& first = words.front();
+  return first == "run" || (!isCommand(app, first) && !app.get_option_no_throw(first));
+}
+
+int parseAndRun(const CLI::App& app, std::span<const std::string> words) {
+  const bool standsIn = words.front() != "run";
+  RunArguments arguments;
+  try {
+    arguments = parseRunArguments(words.subspan(standsIn ? 0 : 1), standsIn);
+  } catch (const Error& error) {
+    return badUsage(error.what(), "run");
+  }
+  if (arguments.wantsHelp) {
+    std::cout << app.get_subcommand("run")->help("ocelot");
+    return 0;
+  }
+  if (arguments.command.empty()) return badUsage("name the program to run", "run");
+  const std::string& program = arguments.command.front();
+  if (standsIn && isCommand(app, program)) return badUsage("flags come after `" + program + '`');
+  if (standsIn && !mayBeProgram(program)) {
+    return badUsage('`' + program + "` is neither a command nor a program");
+  }
+  return run(arguments);
+}
+
+int dispatch(const Words& words) {
   CLI::App app("Runs CUDA programs with no GPU, and finds their bugs.", "ocelot");
-  app.set_version_flag("--version", "ocelot " OCELOT_VERSION);
+  app.footer("With no command, `ocelot [FLAGS] PROGRAM [ARGS]` stands in for compute-sanitizer.");
+  app.set_version_flag("-v,--version", "ocelot " OCELOT_VERSION);
   app.require_subcommand(0, 1);
-  FlagValues flags;
-  const CLI::App* runCommand = addRun(app, flags);
+  addRun(app);
   ParseOptions parseOptions;
   const CLI::App* parseCommand = addParse(app, parseOptions);
 
-  const Words command = takeCommand(words);
+  if (runsProgram(app, words)) return parseAndRun(app, words);
   try {
     app.parse(Words(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    return badUsage(error.what(), app);
+    const std::vector<CLI::App*> used = app.get_subcommands();
+    return badUsage(error.what(), used.empty() ? "" : used.front()->get_name());
   }
 
   if (*parseCommand) return parse(parseOptions.file, parseOptions.print);
-  if (!*runCommand) return badUsage("name a command, such as `ocelot run ./a.out`", app);
-  if (command.empty()) return badUsage("name the program to run", app);
-  return run(flags, command);
+  return badUsage("name a command, such as `ocelot run ./a.out`");
 }
 
 }  // namespace
@@ -98,6 +115,7 @@ int main(int argc, char** argv) {
   try {
     return ocelot::tools::dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {
+    ocelot::logMessagesTo("");
     ocelot::printError(error.what());
     return ocelot::tools::kBadUsage;
   }

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <ranges>
 
 #include "tools/exit_status.h"
@@ -29,7 +30,7 @@ bool isExecutableFile(const std::string& path) {
   throw StartError(fmt::format("cannot run {}: {}", name, why), status);
 }
 
-std::string searchPath(const std::string& name) {
+std::optional<std::string> findOnPath(const std::string& name) {
   const char* variable = std::getenv("PATH");
   const std::string_view folders = variable ? variable : "/bin:/usr/bin";
   for (const auto folder : std::views::split(folders, ':')) {
@@ -37,6 +38,11 @@ std::string searchPath(const std::string& name) {
         (folder.empty() ? "." : std::string(folder.begin(), folder.end())) + "/" + name;
     if (isExecutableFile(path)) return path;
   }
+  return std::nullopt;
+}
+
+std::string searchPath(const std::string& name) {
+  if (const std::optional<std::string> path = findOnPath(name)) return *path;
   cannotRun(name,
             access(name.c_str(), F_OK) == 0
                 ? fmt::format("not found on PATH. For the file in this folder, write ./{}", name)
@@ -60,16 +66,25 @@ sigset_t awaitedSignals() {
   return signals;
 }
 
-// Blocks the awaited signals. The child starts with the signal state that this process was given.
+// Gives the earlier mask.
+sigset_t block(const sigset_t& signals) {
+  sigset_t earlier;
+  sigprocmask(SIG_BLOCK, &signals, &earlier);
+  return earlier;
+}
+
+bool asksToStop(int signal) {
+  return signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM;
+}
+
+// Blocks the awaited signals. Each child starts with the signal state that this process was given.
 pid_t start(const std::string& file, const std::vector<std::string>& arguments) {
   std::vector<char*> argv;
   for (const std::string& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
   argv.push_back(nullptr);
 
-  const sigset_t awaited = awaitedSignals();
-  sigset_t givenMask;
-  sigprocmask(SIG_BLOCK, &awaited, &givenMask);
-  const auto givenChildAction = std::signal(SIGCHLD, SIG_DFL);
+  static const sigset_t givenMask = block(awaitedSignals());
+  static const auto givenChildAction = std::signal(SIGCHLD, SIG_DFL);
 
   int failure[2];  // A pipe that carries errno if exec fails.
   if (pipe2(failure, O_CLOEXEC) != 0) cannotRun(file, std::strerror(errno));
@@ -109,6 +124,10 @@ bool shouldPassOn(const siginfo_t& signal, pid_t child) {
 
 }  // namespace
 
+bool mayBeProgram(const std::string& word) {
+  return word.find('/') != std::string::npos || access(word.c_str(), F_OK) == 0 || findOnPath(word);
+}
+
 std::string findProgram(const std::string& name) {
   if (name.empty()) cannotRun("''", "the program's name is empty", kNotFound);
   if (name.find('/') == std::string::npos) return searchPath(name);
@@ -129,15 +148,17 @@ std::string findProgram(const std::string& name) {
 Ending runChild(const std::string& file, const std::vector<std::string>& arguments) {
   const pid_t child = start(file, arguments);
   const sigset_t awaited = awaitedSignals();
+  Ending ending;
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t signal{};
-    if (sigwaitinfo(&awaited, &signal) > 0 && shouldPassOn(signal, child)) {
-      kill(child, signal.si_signo);
-    }
+    if (sigwaitinfo(&awaited, &signal) <= 0) continue;
+    if (shouldPassOn(signal, child)) kill(child, signal.si_signo);
+    ending.askedToStop = ending.askedToStop || asksToStop(signal.si_signo);
   }
-  if (WIFSIGNALED(status)) return {kSignalled + WTERMSIG(status), WTERMSIG(status)};
-  return {WEXITSTATUS(status)};
+  ending.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  ending.status = ending.signal != 0 ? kSignalled + ending.signal : WEXITSTATUS(status);
+  return ending;
 }
 
 void dieBy(int signal) {

@@ -17,7 +17,12 @@ class StartError : public Error {
 struct Ending {
   int status = 0;  // As a shell gives it.
   int signal = 0;  // That killed the process, if any.
+  bool started = true;
+  bool askedToStop = false;  // This process got a signal such as SIGINT or SIGTERM meanwhile.
 };
+
+// Whether the word is a path, a file, or a name on PATH.
+bool mayBeProgram(const std::string& word);
 
 // The file that a shell would run for this name. Throws StartError.
 std::string findProgram(const std::string& name);

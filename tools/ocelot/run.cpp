@@ -5,11 +5,14 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <functional>
 
+#include "support/message_log.h"
 #include "support/report.h"
 #include "tools/exit_status.h"
 #include "tools/installation.h"
 #include "tools/ocelot/process.h"
+#include "tools/ocelot/sanitizer_flags.h"
 #include "tools/preload/elf_file.h"
 
 namespace ocelot::tools {
@@ -63,26 +66,58 @@ void refuseFullyStatic(const std::string& program) {
   }
 }
 
-Ending runOnOcelot(const std::vector<std::string>& command) {
+// Runs the program with one seed after another, and stops at the first that fails.
+Ending trySeeds(const Configuration& configuration, const ReportCollector& collector,
+                const std::function<Ending()>& runOnce) {
+  // Only with one worker does a seed repeat its schedule.
+  const unsigned workers = std::max(configuration.workers, 1U);
+  exportSetting("executive.workerThreadLimit", std::to_string(workers));
+  const off_t inputStart = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  for (unsigned i = 0;; ++i) {
+    const std::uint64_t seed = configuration.seed + i;
+    exportSetting("executive.seed", std::to_string(seed));
+    if (inputStart >= 0) lseek(STDIN_FILENO, inputStart, SEEK_SET);
+    const Ending ending = runOnce();
+    const std::string which = fmt::format("run {} of {}", i + 1, configuration.seeds);
+    if (ending.askedToStop) {
+      printMessage(fmt::format("stopped at seed {} ({})", seed, which));
+    } else if (ending.status != 0 || collector.countFindings() != 0) {
+      printMessage(fmt::format("seed {0} failed ({1}); repeat it with --seed {0} --workers {2}",
+                               seed, which, workers));
+    } else if (i + 1 < configuration.seeds) {
+      continue;
+    }
+    return ending;
+  }
+}
+
+Ending runOnOcelot(const std::vector<std::string>& command, const Configuration& configuration,
+                   const ReportCollector& collector) {
   try {
     const std::string program = findProgram(command.front());
     refuseFullyStatic(program);
     preloadIntoDescendants();
-    return runChild(program, command);
+    const auto runOnce = [&] { return runChild(program, command); };
+    return configuration.seeds == 1 ? runOnce() : trySeeds(configuration, collector, runOnce);
   } catch (const StartError& error) {
+    logMessagesTo("");
     printError(error.what());
-    return {error.status};
+    return {.status = error.status, .started = false};
   }
 }
 
 }  // namespace
 
-int run(const FlagValues& flags, const std::vector<std::string>& command) {
+int run(const RunArguments& arguments) {
   Ending ending;
   {
-    ReportCollector collector(exportConfiguration(flags));
-    ending = runOnOcelot(command);
+    const Configuration configuration = exportConfiguration(arguments.flags);
+    ReportCollector collector(configuration);
+    ending = runOnOcelot(arguments.command, configuration, collector);
     ending.status = collector.finish(ending.status);
+    if (arguments.standsIn && ending.started) {
+      printSanitizerSummary(arguments.flags, collector.countFindings());
+    }
   }
   if (ending.signal) dieBy(ending.signal);
   return ending.status;

@@ -22,6 +22,9 @@ class MemoryChecker final : public Generator {
   Events subscriptions() const override {
     return Events::Launches | Events::Faults | Events::Allocations | Events::Copies;
   }
+  Events subscriptionsFor(std::string_view kernel) const override {
+    return services_->isChecked(kernel) ? subscriptions() : Events::None;
+  }
   bool threadSafe() const override { return true; }
 
   void fault(const FaultEvent& event) override {

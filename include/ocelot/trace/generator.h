@@ -82,6 +82,8 @@ class GeneratorServices {
   virtual HostStack hostStack() const = 0;
   // The frames that belong to the application, innermost first. Without -g they have no line.
   virtual std::vector<SourceLocation> locate(const HostStack& stack) const = 0;
+  // Whether the user wants this kernel checked. If not, findings about it are dropped.
+  virtual bool isChecked(std::string_view /*mangledName*/) const { return true; }
 };
 
 // Watches a program. Only the callbacks of the subscribed classes are called.

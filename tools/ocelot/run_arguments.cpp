@@ -1,0 +1,63 @@
+#include "tools/ocelot/run_arguments.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "support/diagnostics.h"
+#include "support/text.h"
+#include "tools/ocelot/sanitizer_flags.h"
+
+namespace ocelot::tools {
+namespace {
+
+const Flag* findFlag(std::string_view name) {
+  const auto found = std::ranges::find(launcherFlags(), name, &Flag::name);
+  return found == launcherFlags().end() ? nullptr : &*found;
+}
+
+[[noreturn]] void unknownFlag(std::string_view name) {
+  const std::string shown = printable(name, 60);
+  const auto distance = [&](const Flag& flag) { return editDistance(shown, flag.name); };
+  const Flag nearest = std::ranges::min(launcherFlags(), {}, distance);
+  throw Error(fmt::format("unknown flag {}{}", shown,
+                          distance(nearest) > 2 ? "" : fmt::format(" (is it {}?)", nearest.name)));
+}
+
+void store(const Flag& flag, const std::optional<std::string>& value, FlagValues& flags) {
+  if (value.value_or("").empty()) throw Error(fmt::format("{}: expected a value", flag.name));
+  std::string& stored = flags[std::string(flag.name)];
+  stored = flag.repeats && !stored.empty() ? stored + '\n' + *value : *value;
+}
+
+}  // namespace
+
+RunArguments parseRunArguments(std::span<const std::string> words, bool standsIn) {
+  RunArguments result{.standsIn = standsIn};
+  auto word = words.begin();
+  const auto moreFlags = [&] { return word != words.end() && *word != "--"; };
+  while (moreFlags() && word->starts_with('-')) {
+    const std::size_t equals = word->find('=');
+    const std::string name = word->substr(0, equals);
+    std::optional<std::string> value;
+    if (equals != std::string::npos) value = word->substr(equals + 1);
+    ++word;
+    const Flag* own = findFlag(name);
+    if (!value && (own || sanitizerFlagTakesValue(name)) && moreFlags()) value = *word++;
+
+    if (name == "--help" || name == "-h") {
+      result.wantsHelp = true;
+    } else if (own) {
+      store(*own, value, result.flags);
+    } else if (!applySanitizerFlag(name, value, result.flags)) {
+      unknownFlag(name);
+    }
+  }
+  if (word != words.end() && *word == "--") ++word;
+  result.command.assign(word, words.end());
+  resolveTool(result.flags, standsIn);
+  return result;
+}
+
+}  // namespace ocelot::tools
