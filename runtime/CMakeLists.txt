@@ -33,13 +33,15 @@ target_link_options(ocelot_library PRIVATE
   LINKER:--exclude-libs=ALL,-Bsymbolic,--as-needed,--gc-sections,-O1,-z,nodelete)
 
 # lib/ocelot/ holds libraries with NVIDIA's names that only bring in libocelot.so.
-function(ocelot_stand_in name version)
+function(ocelot_stand_in name face version)
   add_library(ocelot_${name} SHARED stand_in.c)
   target_link_libraries(ocelot_${name} PRIVATE ocelot_library)
-  target_link_options(ocelot_${name} PRIVATE LINKER:--no-as-needed ${ARGN})
+  target_compile_definitions(ocelot_${name} PRIVATE OCELOT_SYMBOLS="${face}/symbols.def")
+  target_link_options(ocelot_${name} PRIVATE LINKER:--no-as-needed,--filter=libocelot.so ${ARGN})
   set_target_properties(ocelot_${name} PROPERTIES
     OUTPUT_NAME ${name} SOVERSION ${version} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ocelot
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/..")
 endfunction()
-ocelot_stand_in(cudart 13 LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cudart/stand_in.map)
-ocelot_stand_in(cuda 1)
+ocelot_stand_in(cudart cudart 13
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cudart/stand_in.map)
+ocelot_stand_in(cuda driver 1)

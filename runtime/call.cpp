@@ -11,6 +11,7 @@
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/host_events.h"
 #include "runtime/errors.h"
+#include "runtime/log.h"
 #include "runtime/machine.h"
 #include "runtime/per_thread.h"
 #include "runtime/symbols.h"
@@ -41,7 +42,26 @@ void announce(void (Generator::*callback)(const ApiCallEvent&), const char* name
   raise(Events::ApiCalls, callback, event);
 }
 
+// Why the thread's call is failing, if the user was told.
+struct Explanation {
+  std::string text;
+};
+
+// A listener's own failed calls are not logged, or it would be called without end.
+void logFailure(const char* name, int status) {
+  static thread_local bool logging = false;
+  const std::string reason = std::exchange(perThread<Explanation>().text, {});
+  if (Machine::forked() || std::exchange(logging, true)) return;
+  if (!reason.empty()) logError(reason);
+  const ErrorDescription error = describeError(status);
+  const char* const code = error.driverName != nullptr ? error.driverName : error.runtimeName;
+  logError(
+      fmt::format("Returning {} ({}) from {}", status, code != nullptr ? code : "unknown", name));
+  logging = false;
+}
+
 void explainOnce(std::string_view reason) {
+  perThread<Explanation>().text = reason;
   if (thisCall().name != nullptr && callsAreWatched()) lastReason() = reason;
   constexpr std::size_t kMostRemembered = 1024;
   static std::mutex mutex;
@@ -82,6 +102,7 @@ void failUnsupported(std::string_view what) {
 int refuseSymbol(const char* name) {
   CallState& call = thisCall();
   explainOnce(fmt::format("{} is not supported", call.name != nullptr ? call.name : name));
+  if (call.name == nullptr) logFailure(name, CUDA_ERROR_NOT_SUPPORTED);
   if (std::string_view(name).find("cuda") != std::string_view::npos) {
     call.lastError = cudaErrorNotSupported;
   }
@@ -108,6 +129,7 @@ int detail::enter(const char* name, Face face, int (*run)(const void*), const vo
   if (callsAreWatched()) announce(&Generator::apiCallBegins, name, face, 0);
   const int status = runGuarded(run, body);
   call.name = nullptr;
+  if (status != CUDA_SUCCESS && status != CUDA_ERROR_NOT_READY) logFailure(name, status);
   if (face == Face::Runtime && status != cudaSuccess && status != cudaErrorNotReady) {
     call.lastError = static_cast<cudaError_t>(status);
   }

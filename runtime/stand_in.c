@@ -1,2 +1,5 @@
-// A stand-in has NVIDIA's library name and no code: its dependency, libocelot.so, has the symbols.
-typedef int NotEmpty;
+// A library with NVIDIA's name. It is a filter on libocelot.so: the linker sees these definitions,
+// and the loader takes that library's instead.
+#define OCELOT_SYMBOL(name) \
+  __attribute__((visibility("default"))) void name(void) { __builtin_trap(); }
+#include OCELOT_SYMBOLS

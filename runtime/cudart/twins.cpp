@@ -8,6 +8,10 @@ OCELOT_FORWARD(cudaDeviceGetPCIBusId, cuDeviceGetPCIBusId, 3)
 OCELOT_FORWARD(cudaDeviceGetByPCIBusId, cuDeviceGetByPCIBusId, 2)
 OCELOT_FORWARD(cudaDeviceCanAccessPeer, cuDeviceCanAccessPeer, 3)
 OCELOT_FORWARD(cudaDeviceGetP2PAttribute, cuDeviceGetP2PAttribute, 4)
+OCELOT_FORWARD(cudaDeviceGetP2PAtomicCapabilities, cuDeviceGetP2PAtomicCapabilities, 5)
+OCELOT_FORWARD(cudaDeviceGetHostAtomicCapabilities, cuDeviceGetHostAtomicCapabilities, 4)
+OCELOT_FORWARD(cudaDeviceRegisterAsyncNotification, cuDeviceRegisterAsyncNotification, 4)
+OCELOT_FORWARD(cudaDeviceUnregisterAsyncNotification, cuDeviceUnregisterAsyncNotification, 2)
 OCELOT_FORWARD(cudaDeviceSynchronize, cuCtxSynchronize, 0)
 OCELOT_FORWARD(cudaDeviceGetLimit, cuCtxGetLimit, 2)
 OCELOT_FORWARD(cudaDeviceSetLimit, cuCtxSetLimit, 2)
@@ -29,6 +33,9 @@ OCELOT_FORWARD(cudaHostGetFlags, cuMemHostGetFlags, 2)
 OCELOT_FORWARD(cudaMemGetInfo, cuMemGetInfo_v2, 2)
 OCELOT_FORWARD(cudaMemAdvise, cuMemAdvise_v2, 4)
 OCELOT_FORWARD(cudaMemPrefetchAsync, cuMemPrefetchAsync_v2, 5)
+OCELOT_FORWARD(cudaMemPrefetchBatchAsync, cuMemPrefetchBatchAsync, 8)
+OCELOT_FORWARD(cudaMemDiscardBatchAsync, cuMemDiscardBatchAsync, 5)
+OCELOT_FORWARD(cudaMemDiscardAndPrefetchBatchAsync, cuMemDiscardAndPrefetchBatchAsync, 8)
 OCELOT_FORWARD(cudaMemRangeGetAttribute, cuMemRangeGetAttribute, 5)
 OCELOT_FORWARD(cudaMemRangeGetAttributes, cuMemRangeGetAttributes, 6)
 OCELOT_FORWARD(cudaMemcpyBatchAsync, cuMemcpyBatchAsync_v2, 8)
@@ -97,6 +104,36 @@ OCELOT_FORWARD(cudaDeviceSetMemPool, cuDeviceSetMemPool, 2)
 OCELOT_FORWARD(cudaMemGetDefaultMemPool, cuMemGetDefaultMemPool, 3)
 OCELOT_FORWARD(cudaMemGetMemPool, cuMemGetMemPool, 3)
 OCELOT_FORWARD(cudaMemSetMemPool, cuMemSetMemPool, 3)
+
+// Sharing between processes.
+OCELOT_FORWARD(cudaIpcGetMemHandle, cuIpcGetMemHandle, 2)
+OCELOT_FORWARD(cudaIpcOpenMemHandle, cuIpcOpenMemHandle_v2, 3)
+OCELOT_FORWARD(cudaIpcCloseMemHandle, cuIpcCloseMemHandle, 1)
+OCELOT_FORWARD(cudaIpcGetEventHandle, cuIpcGetEventHandle, 2)
+OCELOT_FORWARD(cudaIpcOpenEventHandle, cuIpcOpenEventHandle, 2)
+OCELOT_FORWARD(cudaMemPoolExportPointer, cuMemPoolExportPointer, 2)
+OCELOT_FORWARD(cudaMemPoolImportPointer, cuMemPoolImportPointer, 3)
+
+OCELOT_API cudaError_t cudaMemPoolExportToShareableHandle(void* descriptor, cudaMemPool_t pool,
+                                                          cudaMemAllocationHandleType type,
+                                                          unsigned flags) {
+  return ocelot::runtime::forwardAs(cudaSuccess, __func__, cuMemPoolExportToShareableHandle,
+                                    descriptor, pool, type, std::uint64_t{flags});
+}
+
+OCELOT_API cudaError_t cudaMemPoolImportFromShareableHandle(cudaMemPool_t* pool, void* descriptor,
+                                                            cudaMemAllocationHandleType type,
+                                                            unsigned flags) {
+  return ocelot::runtime::forwardAs(cudaSuccess, __func__, cuMemPoolImportFromShareableHandle, pool,
+                                    descriptor, type, std::uint64_t{flags});
+}
+
+// The log.
+OCELOT_FORWARD(cudaLogsRegisterCallback, cuLogsRegisterCallback, 3)
+OCELOT_FORWARD(cudaLogsUnregisterCallback, cuLogsUnregisterCallback, 1)
+OCELOT_FORWARD(cudaLogsCurrent, cuLogsCurrent, 2)
+OCELOT_FORWARD(cudaLogsDumpToFile, cuLogsDumpToFile, 3)
+OCELOT_FORWARD(cudaLogsDumpToMemory, cuLogsDumpToMemory, 4)
 
 // Stream capture.
 OCELOT_FORWARD(cudaStreamBeginCapture, cuStreamBeginCapture_v2, 2)

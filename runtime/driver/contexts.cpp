@@ -1,8 +1,12 @@
+#include <mutex>
+#include <set>
+
 #include "runtime/call.h"
 #include "runtime/context.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
 #include "runtime/peers.h"
+#include "runtime/streams/event.h"
 
 using namespace ocelot::runtime;
 
@@ -17,6 +21,14 @@ std::shared_ptr<Context> givenContext(CUcontext handle) {
 
 std::shared_ptr<Context> givenOrCurrent(CUcontext handle) {
   return handle != nullptr ? Context::of(handle) : Context::currentEvenIfFailed().shared();
+}
+
+std::mutex attachmentMutex;
+
+// A context is here once for each user beyond its maker.
+std::multiset<CUcontext>& attachments() {
+  static auto& instance = *new std::multiset<CUcontext>;
+  return instance;
 }
 
 }  // namespace
@@ -86,6 +98,32 @@ OCELOT_API CUresult cuCtxDestroy_v2(CUcontext handle) {
     auto& stack = Context::stack();
     if (!stack.empty() && stack.back() == context) stack.pop_back();
   });
+}
+
+OCELOT_API CUresult cuCtxAttach(CUcontext* handle, unsigned flags) {
+  return driverCall(__func__, [&] {
+    require(flags == 0);
+    required(handle) = Context::current().handle();
+    const std::lock_guard lock(attachmentMutex);
+    attachments().insert(*handle);
+  });
+}
+
+OCELOT_API CUresult cuCtxDetach(CUcontext handle) {
+  return driverCall(__func__, [&] {
+    std::unique_lock lock(attachmentMutex);
+    if (attachments().extract(handle)) return CUDA_SUCCESS;
+    lock.unlock();
+    return cuCtxDestroy_v2(handle);
+  });
+}
+
+OCELOT_API CUresult cuCtxRecordEvent(CUcontext context, CUevent event) {
+  return driverCall(__func__, [&] { givenOrCurrent(context)->record(*Event::of(event)); });
+}
+
+OCELOT_API CUresult cuCtxWaitEvent(CUcontext context, CUevent event) {
+  return driverCall(__func__, [&] { givenOrCurrent(context)->holdBack(*Event::of(event)); });
 }
 
 OCELOT_API CUresult cuCtxPushCurrent_v2(CUcontext handle) {

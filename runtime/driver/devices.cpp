@@ -32,6 +32,32 @@ void requirePair(CUdevice device, CUdevice peer) {
   require(requireDevice(device) != requireDevice(peer), CUDA_ERROR_INVALID_DEVICE);
 }
 
+// What a device can do atomically in its own memory.
+unsigned atomicCapabilities(CUatomicOperation operation) {
+  constexpr unsigned kNarrow = CU_ATOMIC_CAPABILITY_UNSIGNED | CU_ATOMIC_CAPABILITY_SCALAR_32;
+  constexpr unsigned kWords =
+      kNarrow | CU_ATOMIC_CAPABILITY_SIGNED | CU_ATOMIC_CAPABILITY_SCALAR_64;
+  const bool newest = computeCapability() == kNewestCapability;
+  switch (operation) {
+    case CU_ATOMIC_OPERATION_INTEGER_INCREMENT:
+    case CU_ATOMIC_OPERATION_INTEGER_DECREMENT: return kNarrow | CU_ATOMIC_CAPABILITY_REDUCTION;
+    case CU_ATOMIC_OPERATION_EXCHANGE:
+    case CU_ATOMIC_OPERATION_CAS: return newest ? kWords | CU_ATOMIC_CAPABILITY_SCALAR_128 : kWords;
+    case CU_ATOMIC_OPERATION_FLOAT_MIN:
+    case CU_ATOMIC_OPERATION_FLOAT_MAX: return 0;
+    default: return kWords | CU_ATOMIC_CAPABILITY_REDUCTION;
+  }
+}
+
+void storeAtomicCapabilities(unsigned* capabilities, const CUatomicOperation* operations,
+                             unsigned count, bool native) {
+  require(capabilities != nullptr && count != 0);
+  for (const CUatomicOperation operation : listOf(operations, count)) {
+    require(static_cast<unsigned>(operation) < CU_ATOMIC_OPERATION_MAX);
+    *capabilities++ = native ? atomicCapabilities(operation) : 0;
+  }
+}
+
 template <class T>
 void answer(T* to, CUdevice device, const std::type_identity_t<T>& value) {
   require(to != nullptr);
@@ -172,4 +198,42 @@ OCELOT_API CUresult cuDeviceGetP2PAttribute(int* value, CUdevice_P2PAttribute wh
                  ? 1
                  : 0;
   });
+}
+
+OCELOT_API CUresult cuDeviceGetP2PAtomicCapabilities(unsigned* capabilities,
+                                                     const CUatomicOperation* operations,
+                                                     unsigned count, CUdevice device,
+                                                     CUdevice peer) {
+  return driverCall(__func__, [&] {
+    requirePair(device, peer);
+    storeAtomicCapabilities(capabilities, operations, count, true);
+  });
+}
+
+// An H100 on PCIe has none.
+OCELOT_API CUresult cuDeviceGetHostAtomicCapabilities(unsigned* capabilities,
+                                                      const CUatomicOperation* operations,
+                                                      unsigned count, CUdevice device) {
+  return driverCall(__func__, [&] {
+    requireDevice(device);
+    storeAtomicCapabilities(capabilities, operations, count, false);
+  });
+}
+
+OCELOT_API CUresult cuDeviceGetProperties(CUdevprop* properties, CUdevice device) {
+#define GET(name) deviceAttribute(CU_DEVICE_ATTRIBUTE_##name)
+  return driverCall(__func__, [&] {
+    answer(properties, device,
+           {GET(MAX_THREADS_PER_BLOCK),
+            {GET(MAX_BLOCK_DIM_X), GET(MAX_BLOCK_DIM_Y), GET(MAX_BLOCK_DIM_Z)},
+            {GET(MAX_GRID_DIM_X), GET(MAX_GRID_DIM_Y), GET(MAX_GRID_DIM_Z)},
+            GET(MAX_SHARED_MEMORY_PER_BLOCK),
+            GET(TOTAL_CONSTANT_MEMORY),
+            GET(WARP_SIZE),
+            GET(MAX_PITCH),
+            GET(MAX_REGISTERS_PER_BLOCK),
+            GET(CLOCK_RATE),
+            GET(TEXTURE_ALIGNMENT)});
+  });
+#undef GET
 }

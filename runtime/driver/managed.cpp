@@ -3,6 +3,7 @@
 
 #include "runtime/call.h"
 #include "runtime/context.h"
+#include "runtime/forward.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
 #include "runtime/memory/advice.h"
@@ -93,6 +94,15 @@ void storeAttribute(void* data, size_t bytes, CUmem_range_attribute which, const
   if (advice.accessedByHost && count < values.size()) values[count] = CU_DEVICE_CPU;
 }
 
+void requireBatch(const CUdeviceptr* addresses, const size_t* sizes, size_t count,
+                  unsigned long long flags, CUstream handle) {
+  const std::shared_ptr<Stream> stream = Stream::of(handle);
+  forbidIfCapturing(*stream);
+  require(addresses != nullptr && sizes != nullptr && count != 0 && flags == 0 &&
+          stream->kind() != Stream::Kind::Legacy);
+  for (size_t i = 0; i < count; ++i) managedBlock(addresses[i], sizes[i]);
+}
+
 }  // namespace
 
 OCELOT_API CUresult cuMemAdvise_v2(CUdeviceptr address, size_t bytes, CUmem_advise what,
@@ -126,6 +136,32 @@ OCELOT_API CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevi
   return driverCall(
       __func__, [&] { return cuMemPrefetchAsync_v2(address, bytes, placeOf(device), 0, stream); });
 }
+
+// Each location holds from its entry of `firsts` up to the next.
+OCELOT_API CUresult cuMemPrefetchBatchAsync(CUdeviceptr* addresses, size_t* sizes, size_t count,
+                                            CUmemLocation* locations, size_t* firsts,
+                                            size_t locationCount, unsigned long long flags,
+                                            CUstream stream) {
+  return driverCall(__func__, [&] {
+    requireBatch(addresses, sizes, count, flags, stream);
+    const std::span starts = listOf(firsts, locationCount);
+    require(!starts.empty() && starts.front() == 0 && starts.back() < count &&
+            std::ranges::adjacent_find(starts, std::greater_equal()) == starts.end());
+    for (const CUmemLocation& location : listOf(locations, locationCount)) checked(location);
+    for (size_t i = 0; i < count; ++i) {
+      const auto which = std::ranges::upper_bound(starts, i) - starts.begin() - 1;
+      check(cuMemPrefetchAsync_v2, addresses[i], sizes[i], locations[which], 0U, stream);
+    }
+  });
+}
+
+// Discarded memory may hold anything afterwards. Here it holds what it did.
+OCELOT_API CUresult cuMemDiscardBatchAsync(CUdeviceptr* addresses, size_t* sizes, size_t count,
+                                           unsigned long long flags, CUstream stream) {
+  return driverCall(__func__, [&] { requireBatch(addresses, sizes, count, flags, stream); });
+}
+
+OCELOT_FORWARD(cuMemDiscardAndPrefetchBatchAsync, cuMemPrefetchBatchAsync, 8)
 
 OCELOT_API CUresult cuMemRangeGetAttributes(void** data, size_t* sizes,
                                             CUmem_range_attribute* which, size_t count,

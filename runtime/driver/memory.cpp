@@ -73,7 +73,7 @@ void storeAttribute(void* to, CUpointer_attribute which, const Block& block, Add
       return store(to, block.pool ? block.pool->handle() : nullptr);
     case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
       return store(to, block.pool ? block.pool->handleTypes() : CU_MEM_HANDLE_TYPE_NONE);
-    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE: return store(to, block.allowsLegacyIpc());
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE: return store(to, false);
     case CU_POINTER_ATTRIBUTE_P2P_TOKENS: failUnsupported("CU_POINTER_ATTRIBUTE_P2P_TOKENS");

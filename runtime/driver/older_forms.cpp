@@ -35,6 +35,16 @@ OLDER_FORM(cuGraphRemoveDependencies,
 OLDER_FORM(cuGraphInstantiate,
            (CUgraphExec* executable, CUgraph graph, CUgraphNode* culprit, char* log, size_t bytes),
            cuGraphInstantiate_v2(executable, graph, culprit, log, bytes))
+OLDER_FORM(cuMemcpyBatchAsync,
+           (CUdeviceptr* to, CUdeviceptr* from, size_t* sizes, size_t count,
+            CUmemcpyAttributes* attributes, size_t* firsts, size_t attributeCount, size_t* culprit,
+            CUstream stream),
+           (storeIfWanted(culprit, SIZE_MAX), cuMemcpyBatchAsync_v2(
+               to, from, sizes, count, attributes, firsts, attributeCount, stream)))
+OLDER_FORM(cuMemcpy3DBatchAsync,
+           (size_t count, CUDA_MEMCPY3D_BATCH_OP* items, size_t* culprit, unsigned long long flags,
+            CUstream stream),
+           (storeIfWanted(culprit, SIZE_MAX), cuMemcpy3DBatchAsync_v2(count, items, flags, stream)))
 // clang-format on
 
 OCELOT_API CUresult cuGraphInstantiate_v2(CUgraphExec* executable, CUgraph graph,

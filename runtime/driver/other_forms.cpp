@@ -6,7 +6,7 @@ OCELOT_FORWARD(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2, 1)
 OCELOT_FORWARD(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset_v2, 1)
 OCELOT_FORWARD(cuDevicePrimaryCtxSetFlags, cuDevicePrimaryCtxSetFlags_v2, 2)
 OCELOT_FORWARD(cuCtxDestroy, cuCtxDestroy_v2, 1)
-OCELOT_FORWARD(cuCtxDetach, cuCtxDestroy_v2, 1)  // Without cuCtxAttach, a context has one user.
+OCELOT_FORWARD(cuIpcOpenMemHandle, cuIpcOpenMemHandle_v2, 3)
 OCELOT_FORWARD(cuCtxPushCurrent, cuCtxPushCurrent_v2, 1)
 OCELOT_FORWARD(cuCtxPopCurrent, cuCtxPopCurrent_v2, 1)
 OCELOT_FORWARD(cuMemHostRegister, cuMemHostRegister_v2, 3)

@@ -75,13 +75,6 @@ OCELOT_API CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
   return driverCall(__func__, [&] { required(context) = Stream::of(stream)->context().handle(); });
 }
 
-OCELOT_API CUresult cuStreamGetCtx_v2(CUstream stream, CUcontext* context, CUgreenCtx* green) {
-  return driverCall(__func__, [&] {
-    storeIfWanted(context, Stream::of(stream)->context().handle());
-    storeIfWanted(green, nullptr);
-  });
-}
-
 OCELOT_API CUresult cuStreamGetAttribute(CUstream stream, CUstreamAttrID which,
                                          CUstreamAttrValue* value) {
   return driverCall(__func__, [&] { required(value) = Stream::of(stream)->attribute(which); });

@@ -2,6 +2,7 @@
 #include "executive/tensor/tensor_map.h"
 #include "runtime/call.h"
 #include "runtime/context.h"
+#include "runtime/properties.h"
 
 using namespace ocelot::runtime;
 using namespace ocelot::tensor;
@@ -87,6 +88,11 @@ void finish(const TensorMap& map, std::uint64_t boxElements, CUtensorMap* object
   map.store(object);
 }
 
+void requireTensorMaps() {
+  require(deviceAttribute(CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED) != 0,
+          CUDA_ERROR_NOT_SUPPORTED);
+}
+
 }  // namespace
 
 OCELOT_API CUresult cuTensorMapEncodeTiled(
@@ -95,6 +101,7 @@ OCELOT_API CUresult cuTensorMapEncodeTiled(
     const cuuint32_t* steps, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
     CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill) {
   return driverCall(__func__, [&] {
+    requireTensorMaps();
     requireObject(object);
     require(box != nullptr);
     TensorMap map = describe(
@@ -115,6 +122,7 @@ OCELOT_API CUresult cuTensorMapEncodeIm2col(
     CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion,
     CUtensorMapFloatOOBfill fill) {
   return driverCall(__func__, [&] {
+    requireTensorMaps();
     requireObject(object);
     TensorMap map = describe(
         {type, rank, address, sizes, strides, steps, interleave, swizzle, promotion, fill});
@@ -128,6 +136,7 @@ OCELOT_API CUresult cuTensorMapEncodeIm2col(
 
 OCELOT_API CUresult cuTensorMapReplaceAddress(CUtensorMap* object, void* address) {
   return driverCall(__func__, [&] {
+    requireTensorMaps();
     requireObject(object);
     require(address != nullptr);
     TensorMap map = TensorMap::load(object);

@@ -16,6 +16,11 @@ bool isStridedCopy(const Payload& payload) {
   return node != nullptr && (node->copy.extent.height > 1 || node->copy.extent.depth > 1);
 }
 
+std::optional<int> priorityOf(cuuint64_t flags, int ofStream) {
+  const bool byNode = (flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY) != 0;
+  return byNode ? std::nullopt : std::optional(ofStream);
+}
+
 UpdateInfo inherit(const Graph& old, Graph& fresh);
 
 UpdateInfo inheritNode(Node& old, Node& fresh, const std::unordered_map<Node*, Node*>& oldOf) {
@@ -55,7 +60,9 @@ UpdateInfo inherit(const Graph& old, Graph& fresh) {
 }  // namespace
 
 Executable::Executable(const Graph& graph, cuuint64_t flags)
-    : flags_(flags), graph_(graph.clone()), plan_(*graph_) {
+    : flags_(flags),
+      graph_(graph.clone()),
+      plan_(std::in_place, *graph_, priorityOf(flags, kLeastPriority)) {
   index();
 }
 
@@ -77,7 +84,9 @@ void Executable::launch(Stream& stream) {
   forbidIfCapturing(stream);
   {
     const std::lock_guard lock(mutex_);
-    if (!plan_) plan_.emplace(*graph_);
+    const std::optional<int> priority =
+        priorityOf(flags_, stream.attribute(CU_LAUNCH_ATTRIBUTE_PRIORITY).priority);
+    if (!plan_ || plan_->priority() != priority) plan_.emplace(*graph_, priority);
     if (!lastLaunch_.reached()) stream.waitFor(lastLaunch_);
     if (lastPoint_) announceOrder(lastPoint_->party(), stream.party());
     plan_->submit(stream, (flags_ & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH) != 0);
@@ -117,7 +126,7 @@ CUgraphExecUpdateResultInfo Executable::update(const Graph& graph) {
   std::shared_ptr<Graph> fresh = graph.clone();
   const UpdateInfo info = inherit(*graph_, *fresh);
   if (info.result != CU_GRAPH_EXEC_UPDATE_SUCCESS) return info;
-  plan_ = Plan(*fresh);
+  plan_ = Plan(*fresh, priorityOf(flags_, kLeastPriority));
   graph_ = std::move(fresh);
   index();
   return info;

@@ -1,9 +1,12 @@
 #include "runtime/graphs/plan.h"
 
 #include <algorithm>
+#include <mutex>
 #include <unordered_map>
 
 #include "ocelot/trace/work_events.h"
+#include "runtime/code/function.h"
+#include "runtime/graphs/branches.h"
 #include "runtime/streams/announcements.h"
 
 namespace ocelot::runtime {
@@ -19,6 +22,15 @@ std::optional<Operation> workOf(const Payload& payload) {
   return std::nullopt;
 }
 
+bool mayWait(const Payload& payload) {
+  if (const auto* const node = std::get_if<KernelNode>(&payload)) {
+    return node->kernel.function->prepare().mayWait;
+  }
+  const CUgraphNodeType type = payload.type();
+  return type == CU_GRAPH_NODE_TYPE_HOST || type == CU_GRAPH_NODE_TYPE_BATCH_MEM_OP ||
+         type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
+}
+
 bool mayBeInBody(CUgraphNodeType type) {
   return type != CU_GRAPH_NODE_TYPE_HOST && type != CU_GRAPH_NODE_TYPE_EVENT_RECORD &&
          type != CU_GRAPH_NODE_TYPE_WAIT_EVENT && type != CU_GRAPH_NODE_TYPE_MEM_ALLOC &&
@@ -27,7 +39,7 @@ bool mayBeInBody(CUgraphNodeType type) {
 
 }  // namespace
 
-Plan::Plan(const Graph& graph) {
+Plan::Plan(const Graph& graph, std::optional<int> priority) : priority_(priority) {
   flatten(graph, *steps_, false);
   steps_->front().action = Task([conditions = conditions_, held = held_](StickyError&) {
     for (const std::shared_ptr<Condition>& condition : conditions) {
@@ -45,8 +57,9 @@ void Plan::submit(Stream& stream, bool freeFirst) const {
     WorkTag tag = first;
     if (tag.id != 0) tag.id += begin;
     if (begin != end) {
-      stream.submit([all = steps_, part = std::span(*steps_).subspan(begin, end - begin),
-                     tag](StickyError& error) { run(part, tag, error); });
+      stream.submit([all = steps_, part = std::span(*steps_).subspan(begin, end - begin), begin,
+                     concurrent = branches_ && waits_,
+                     tag](StickyError& error) { run(part, begin, concurrent, tag, error); });
     }
     begin = end + 1;
   };
@@ -64,14 +77,32 @@ void Plan::submit(Stream& stream, bool freeFirst) const {
 }
 
 // With no tag, the steps are part of the work that is running.
-void Plan::run(std::span<const Step> steps, WorkTag tag, StickyError& error) {
-  for (const Step& step : steps) {
-    tag.addedAt = &step.addedAt;
-    if (const auto* const operation = std::get_if<Operation>(&step.action)) {
-      execute(*operation, error, tag);
-    }
-    if (tag.id != 0) ++tag.id;
+void Plan::run(std::span<const Step> steps, std::size_t first, bool concurrent, WorkTag tag,
+               StickyError& error) {
+  std::mutex hostMutex;  // As with NVIDIA's driver, host functions take turns.
+  const auto runStep = [&](std::size_t index) {
+    const auto* const operation = std::get_if<Operation>(&steps[index].action);
+    if (operation == nullptr) return;
+    WorkTag own = tag;
+    own.addedAt = &steps[index].addedAt;
+    if (own.id != 0) own.id += index;
+    std::unique_lock lock(hostMutex, std::defer_lock);
+    if (std::holds_alternative<HostCall>(*operation)) lock.lock();
+    execute(*operation, error, own);
+  };
+  // Generators know the parts of a piece of work by their thread.
+  if (!concurrent || (tag.id == 0 && runningWork() != 0)) {
+    for (std::size_t index = 0; index < steps.size(); ++index) runStep(index);
+    return;
   }
+  std::vector<BranchStep> branches;
+  for (const Step& step : steps) {
+    BranchStep& branch = branches.emplace_back(BranchStep{.mayWait = step.mayWait});
+    for (const std::size_t before : step.after) {
+      if (before >= first) branch.after.push_back(before - first);
+    }
+  }
+  runBranches(branches, runStep);
 }
 
 // The graph's first nodes follow the last step so far, and a new last step follows them all.
@@ -86,10 +117,12 @@ void Plan::flatten(const Graph& graph, Steps& steps, bool isBody) {
   Step exit{.after = {entry}};
   for (const Node* node : graph.sorted()) {
     require(!isBody || mayBeInBody(node->payload.type()));
-    Step step{.addedAt = node->addedAt};
+    Step step{.addedAt = node->addedAt, .mayWait = mayWait(node->payload)};
     if (node->enabled) step.action = actionOf(node->payload);
     for (const Node::Edge& edge : node->dependencies) step.after.push_back(ends.at(edge.node));
     if (step.after.empty()) step.after.push_back(entry);
+    waits_ |= step.mayWait;
+    branches_ |= std::ranges::count(step.after, steps.size() - 1) == 0;
     steps.push_back(std::move(step));
     if (const auto* const child = std::get_if<ChildNode>(&node->payload)) {
       flatten(*child->graph, steps, isBody);
@@ -101,7 +134,11 @@ void Plan::flatten(const Graph& graph, Steps& steps, bool isBody) {
 }
 
 decltype(Plan::Step::action) Plan::actionOf(const Payload& payload) {
-  if (std::optional<Operation> work = workOf(payload)) return std::move(*work);
+  if (std::optional<Operation> work = workOf(payload)) {
+    auto* const kernel = std::get_if<KernelLaunch>(&*work);
+    if (kernel != nullptr && priority_) kernel->launch.priority = *priority_;
+    return std::move(*work);
+  }
   if (const auto* const record = std::get_if<EventRecordNode>(&payload)) return *record;
   if (const auto* const wait = std::get_if<EventWaitNode>(&payload)) return *wait;
   if (const auto* const conditional = std::get_if<ConditionalNode>(&payload)) {
@@ -121,15 +158,16 @@ decltype(Plan::Step::action) Plan::actionOf(const Payload& payload) {
 Task Plan::conditionalTask(const ConditionalNode& node) {
   std::vector<Steps> bodies(node.bodies.size(), Steps(1));
   for (std::size_t i = 0; i < bodies.size(); ++i) flatten(*node.bodies[i], bodies[i], true);
-  return [condition = node.condition, type = node.type,
+  return [condition = node.condition, type = node.type, concurrent = branches_ && waits_,
           bodies = std::move(bodies)](StickyError& error) {
     if (type == CU_GRAPH_COND_TYPE_WHILE) {
-      while (condition->value != 0 && error.get() == CUDA_SUCCESS) run(bodies[0], {}, error);
+      while (condition->value != 0 && error.get() == CUDA_SUCCESS)
+        run(bodies[0], 0, concurrent, {}, error);
       return;
     }
     const unsigned value = condition->value;
     const unsigned chosen = type == CU_GRAPH_COND_TYPE_SWITCH ? value : value != 0 ? 0 : 1;
-    if (chosen < bodies.size()) run(bodies[chosen], {}, error);
+    if (chosen < bodies.size()) run(bodies[chosen], 0, concurrent, {}, error);
   };
 }
 

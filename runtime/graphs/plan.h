@@ -8,11 +8,13 @@
 
 namespace ocelot::runtime {
 
-// A graph, flattened into what a launch puts into its stream. The nodes run one at a time.
+// A graph, flattened into what a launch puts into its stream.
 class Plan {
  public:
-  // Fails for a graph that cannot be launched.
-  explicit Plan(const Graph& graph);
+  // Fails for a graph that cannot be launched. Unless a priority is given, kernels keep their own.
+  Plan(const Graph& graph, std::optional<int> priority);
+
+  std::optional<int> priority() const { return priority_; }
 
   // `freeFirst` frees what the last launch left allocated.
   void submit(Stream& stream, bool freeFirst) const;
@@ -24,11 +26,14 @@ class Plan {
     std::variant<EmptyNode, Operation, EventRecordNode, EventWaitNode> action;
     Indices after;  // The earlier steps that it depends on.
     HostStack addedAt;
+    bool mayWait = false;
   };
   using Steps = std::vector<Step>;
   using Points = std::vector<std::shared_ptr<const Point>>;
 
-  static void run(std::span<const Step> steps, WorkTag tag, StickyError& error);
+  // `first` is the index of the first of them. Unless `concurrent`, they run one at a time.
+  static void run(std::span<const Step> steps, std::size_t first, bool concurrent, WorkTag tag,
+                  StickyError& error);
 
   void flatten(const Graph& graph, Steps& steps, bool isBody);
   decltype(Step::action) actionOf(const Payload& payload);
@@ -36,6 +41,8 @@ class Plan {
   void updateMemory(Context& context, bool freeFirst) const;
   Points announce(Stream& stream, WorkTag& first) const;
 
+  std::optional<int> priority_;
+  bool branches_ = false, waits_ = false;  // Whether any step so far does.
   std::shared_ptr<Steps> steps_ = std::make_shared<Steps>(1);
   std::vector<std::shared_ptr<Condition>> conditions_;
   std::vector<std::shared_ptr<GraphMemory>> allocated_, freed_;

@@ -23,8 +23,8 @@ struct Block {
   std::uint64_t size = 0;
   AllocationKind kind = AllocationKind::Device;
   CUcontext context = nullptr;
-  unsigned flags = 0;  // As given for pinned and registered memory.
-  std::uint64_t id = 0;
+  unsigned flags = 0;    // As given for pinned and registered memory.
+  std::uint64_t id = 0;  // Its address, if the application has not allocated it as such.
   bool syncMemops = false;
   std::shared_ptr<MemoryPool> pool;
   AllocationOrigin origin{};
@@ -34,6 +34,9 @@ struct Block {
 
   bool isHostMemory() const {
     return kind == AllocationKind::Pinned || kind == AllocationKind::Registered;
+  }
+  bool allowsLegacyIpc() const {
+    return kind == AllocationKind::Device && !pool && !imported && id != address;
   }
   bool contains(Address begin, std::uint64_t bytes) const {
     return begin - address < size && bytes <= size - (begin - address);

@@ -24,6 +24,7 @@ class MemoryPool final : public Handled<MemoryPool, CUmemoryPool, CUDA_ERROR_INV
   void makeCurrentFor(Location location);
   void destroy();
 
+  Location location() const { return location_; }
   AllocationKind kind() const { return location_.kind; }
   std::optional<unsigned> device() const;
   CUmemAllocationHandleType handleTypes() const { return handleTypes_; }

@@ -3,6 +3,7 @@
 #include "runtime/call.h"
 #include "runtime/context.h"
 #include "runtime/graphs/capture.h"
+#include "runtime/sharing/shared_event.h"
 #include "runtime/streams/announcements.h"
 
 namespace ocelot::runtime {
@@ -12,16 +13,23 @@ Event::Event(std::shared_ptr<Context> context, unsigned flags)
   constexpr unsigned kKnown =
       CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING | CU_EVENT_INTERPROCESS;
   require((flags & ~kKnown) == 0 && !(timed_ && (flags & CU_EVENT_INTERPROCESS) != 0));
+  if ((flags & CU_EVENT_INTERPROCESS) != 0) shared_ = std::make_shared<SharedEvent>();
 }
+
+Event::Event(std::shared_ptr<Context> context, std::shared_ptr<SharedEvent> shared)
+    : context_(std::move(context)), timed_(false), shared_(std::move(shared)) {}
 
 void Event::record(Stream& stream, std::shared_ptr<const Point> point) {
   require(&stream.context().base() == &context_->base(), CUDA_ERROR_INVALID_HANDLE);
   Record record{.captured = capturePoint(stream)};
   if (!record.captured) {
     if (timed_) record.time = std::make_shared<Time>();
-    record.marker = stream.submitBrief([time = record.time](StickyError&) {
-      if (time) *time = std::chrono::steady_clock::now();
-    });
+    if (shared_) record.sharedNumber = shared_->newRecord();
+    record.marker = stream.submitBrief(
+        [time = record.time, shared = shared_, number = record.sharedNumber](StickyError&) {
+          if (shared) shared->complete(number);
+          if (time) *time = std::chrono::steady_clock::now();
+        });
     record.point = point ? std::move(point) : Point::after(stream.party());
   }
   const std::lock_guard lock(mutex_);
@@ -71,6 +79,15 @@ float Event::millisecondsSince(Event& start) {
 
 Event::Record Event::lastRecord() {
   const std::lock_guard lock(mutex_);
+  if (!shared_ || last_.captured) return last_;
+  const std::uint64_t newest = shared_->lastRecord();
+  if (newest != last_.sharedNumber) last_ = {.sharedNumber = newest, .foreign = true};
+  if (!last_.foreign) return last_;
+  if (shared_->isComplete(newest)) {
+    last_.marker = {};
+  } else if (!last_.marker.queue) {
+    last_.marker = shared_->watch(newest, context_->error());
+  }
   return last_;
 }
 

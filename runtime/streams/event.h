@@ -9,14 +9,19 @@
 
 namespace ocelot::runtime {
 
+class SharedEvent;
 struct CapturePoint;
 
 // Stands for the work that a stream held when the event was last recorded. Thread-safe.
 class Event final : public Handled<Event, CUevent> {
  public:
   Event(std::shared_ptr<Context> context, unsigned flags);
+  // One that another process has made.
+  Event(std::shared_ptr<Context> context, std::shared_ptr<SharedEvent> shared);
 
   Context& context() const { return *context_; }
+  // Null unless it is an interprocess event.
+  const SharedEvent* sharedEvent() const { return shared_.get(); }
 
   // A graph's node says what precedes it, which is not all that precedes it in the stream.
   void record(Stream& stream, std::shared_ptr<const Point> point = nullptr);
@@ -36,6 +41,8 @@ class Event final : public Handled<Event, CUevent> {
     Marker marker;
     std::shared_ptr<Time> time;                    // Written before the marker is reached.
     std::shared_ptr<const CapturePoint> captured;  // Instead of the others.
+    std::uint64_t sharedNumber = 0;
+    bool foreign = false;  // Another process has made it.
     std::shared_ptr<const Point> point;
   };
 
@@ -45,6 +52,7 @@ class Event final : public Handled<Event, CUevent> {
 
   const std::shared_ptr<Context> context_;
   const bool timed_;
+  std::shared_ptr<SharedEvent> shared_;
   std::mutex mutex_;
   Record last_;
 };

@@ -52,7 +52,7 @@ class Stream final : public Handled<Stream, CUstream> {
   // Follows a launch, which blocks if the settings say so.
   void blockIfConfigured();
 
-  // Hints that change nothing on a CPU, but can be read back.
+  // But for the priority, these are hints that change nothing on a CPU.
   CUlaunchAttributeValue attribute(CUlaunchAttributeID which);
   void setAttribute(CUlaunchAttributeID which, const CUlaunchAttributeValue& value);
   void copyAttributes(Stream& from);

@@ -26,4 +26,10 @@ bool spinUntil(const Condition& condition) {
   return true;
 }
 
+// For a condition whose change nobody announces.
+template <class Condition>
+void pollUntil(const Condition& condition) {
+  while (!spinUntil(condition)) std::this_thread::sleep_for(std::chrono::microseconds(500));
+}
+
 }  // namespace ocelot::runtime

@@ -53,7 +53,7 @@ bool performStep(const Step& step, Word value, const StickyError& error) {
   const auto over = [&] {
     return satisfies(word.load(), value, step.waitValue.flags) || error.get() != CUDA_SUCCESS;
   };
-  while (!spinUntil(over)) std::this_thread::sleep_for(std::chrono::microseconds(500));
+  pollUntil(over);
   return true;
 }
 
