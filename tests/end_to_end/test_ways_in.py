@@ -41,6 +41,13 @@ class WaysIn(EndToEnd):
         self.write("main.c", "int cuInit(unsigned); int main(void) { return cuInit(0); }")
         self.assert_prints(self.shell("gcc -Wl,--no-as-needed main.c $(OcelotConfig -l) -lcuda && ./a.out"), "")
 
+    def test_linking_against_the_stand_ins(self):
+        self.write("main.c", "int cuInit(unsigned), cudaFree(void*); int main(void) { return cuInit(0) + cudaFree(0); }")
+        folder = BUILD / "lib" / "ocelot"
+        self.assert_prints(self.execute("gcc", "main.c", f"-L{folder}", f"-Wl,-rpath={folder}", "-lcuda", "-lcudart"), "")
+        self.assert_prints(self.execute("./a.out"), "")
+        self.assert_prints(self.ocelot_run("./a.out"), "")
+
     def test_builds(self):
         for flags in (
             ("-cudart", "shared"),
