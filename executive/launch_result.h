@@ -22,6 +22,7 @@ struct LaunchResult {
   // One line that says what went wrong and where. Empty if the user has been told in another way:
   // by a generator that got the fault, or by the text of a failed assert.
   std::string message;
+  bool deadlocked = false;  // The generators know. On a GPU the launch would never have ended.
 };
 
 }  // namespace ocelot::executive

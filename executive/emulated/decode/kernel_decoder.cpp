@@ -106,6 +106,13 @@ class KernelDecoder final : public Linker {
     return sharedOffsets_[&variable] = static_cast<std::uint32_t>(offset);
   }
 
+  std::optional<ObjectIndex> indexOf(const MemoryObject& object) override {
+    if (code_->objects.size() == kAnyLocal) return std::nullopt;
+    const auto [entry, isNew] = objectIndices_.try_emplace(object, code_->objects.size());
+    if (isNew) code_->objects.push_back(object);
+    return entry->second;
+  }
+
   const DecodedFunction* callee(const Definition& definition) override {
     if (!isDefined(definition)) {
       throw Error(fmt::format("function {} is not defined",
@@ -207,6 +214,7 @@ class KernelDecoder final : public Linker {
   std::vector<LoweredFunction> lowered_;
   std::vector<CallOperation> indirectCalls_;
   std::map<const ptx::Variable*, std::uint32_t> sharedOffsets_;
+  std::map<MemoryObject, ObjectIndex> objectIndices_;
   std::uint32_t sharedEnd_ = kReservedSharedBytes;
   std::uint32_t dynamicAlignment_ = 16;
 };
@@ -224,6 +232,7 @@ class NoKernel final : public Linker {
   }
   std::optional<std::uint32_t> placeShared(const ptx::Variable&) override { return 0; }
   void useReservedShared() override {}
+  std::optional<ObjectIndex> indexOf(const MemoryObject&) override { return std::nullopt; }
   const DecodedFunction* callee(const Definition&) override { return nullptr; }
   void callsIndirectly(const CallOperation&) override {}
 

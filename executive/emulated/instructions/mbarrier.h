@@ -15,6 +15,8 @@ class Mbarrier {
 
   unsigned parity() const { return parity_; }
   std::uint32_t pending() const { return pending_; }
+  std::uint32_t expected() const { return expected_; }
+  std::int32_t bytesAwaited() const { return bytes_; }
 
   [[nodiscard]] bool arrive(std::uint32_t count, bool drops = false) {
     if (count > pending_) return false;

@@ -5,6 +5,7 @@
 
 #include "executive/emulated/lowering/linker.h"
 #include "executive/emulated/lowering/lowerer.h"
+#include "ptx/base_objects.h"
 
 namespace ocelot::emulated {
 
@@ -47,6 +48,8 @@ class FunctionLowering {
   const ptx::Variable* variableOf(const Lowerer& in, const Operand& operand) const;
   // The range in the frame of a .param variable other than a kernel's own parameter.
   std::optional<LocalRange> parameterRange(std::uint32_t variable) const;
+  // Of a variable in local or parameter memory.
+  LocalRange rangeOf(std::uint32_t variable) const { return ranges_[variable]; }
   std::uint32_t kernelParameterBytes() const { return kernelParameterBytes_; }
   // Room in the frame that only the parameters of calls use.
   LocalRange reserveHidden(std::uint64_t size, std::uint32_t alignment = LocalMemory::kPiece);
@@ -77,6 +80,7 @@ class FunctionLowering {
   std::vector<LocalRange> ranges_;  // For each variable in local or parameter memory.
   std::unordered_map<std::uint32_t, Value> highHalves_;
   std::array<std::unordered_map<std::uint64_t, Value>, 3> constants_;
+  std::optional<ptx::BaseObjects> bases_;  // Only for checked code.
   std::optional<Value> carry_;
   std::uint32_t kernelParameterBytes_ = 0;
   bool parametersExposed_ = false;

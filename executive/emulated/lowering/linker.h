@@ -24,6 +24,8 @@ class Linker {
   // Nothing for an array whose size the launch gives.
   virtual std::optional<std::uint32_t> placeShared(const ptx::Variable& variable) = 0;
   virtual void useReservedShared() = 0;
+  // Nothing if the kernel has too many objects.
+  virtual std::optional<ObjectIndex> indexOf(const MemoryObject& object) = 0;
   virtual const DecodedFunction* callee(const ptx::Definition& definition) = 0;
   virtual void callsIndirectly(const CallOperation& call) = 0;
 };

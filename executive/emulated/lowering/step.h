@@ -112,6 +112,7 @@ struct LoweredFunction {
   std::vector<Step> steps;
   std::vector<ValueInfo> values;
   std::uint32_t labelCount = 0;
+  std::uint64_t seed = 0;  // If not 0, it chooses which way of a divergent branch runs first.
 
   const ValueInfo& operator[](Value value) const { return values[indexOf(value)]; }
   ValueInfo& operator[](Value value) { return values[indexOf(value)]; }

@@ -36,6 +36,12 @@ const Op* blendResult(const Op* op, Warp& warp, std::byte* registers) {
   return runNext(op, warp, registers);
 }
 
+unsigned anyOf(WarpMask warps, executive::Random& random) {
+  for (unsigned skipped = random.below(std::popcount(warps)); skipped > 0; --skipped)
+    warps &= warps - 1;
+  return firstLane(warps);
+}
+
 template <class T>
 void growTo(std::vector<T>& vector, std::size_t size) {
   if (vector.size() < size) vector.resize(size);
@@ -188,7 +194,7 @@ void Cluster::start(std::uint64_t index) {
   }
   countsArrivals = false;
   pollingRoundsSinceCatchUp_ = 0;
-  random_ = launch->seed == 0 ? 0 : (launch->seed + index * 0x9e3779b97f4a7c15U) | 1;
+  if (launch->seed != 0) random = {launch->seed, index};
   emitForBlocks(*this, &Generator::blockBegins);
 }
 
@@ -201,13 +207,10 @@ void Cluster::endSlice(Warp& warp, const Op* next) {
 }
 
 void Cluster::runRound(Block& block) {
+  const bool shuffles = launch->seed != 0;
   for (WarpMask pending = block.ready; pending != 0;) {
     unsigned index = firstLane(pending);
-    if (random_ != 0) {
-      random_ = random_ * 6364136223846793005U + 2;
-      const auto turn = static_cast<int>(random_ >> 59);
-      index = (firstLane(std::rotr(pending, turn)) + turn) % kWarpSize;
-    }
+    if (shuffles) index = anyOf(pending, random);
     pending &= ~laneBit(index);
     Warp& warp = block.warps[index];
     const Op* op = warp.pc;

@@ -8,6 +8,7 @@
 
 #include "executive/emulated/machine/launch_state.h"
 #include "executive/emulated/machine/warp.h"
+#include "executive/random.h"
 
 namespace ocelot::emulated {
 
@@ -92,6 +93,8 @@ struct Cluster {
 
   std::shared_ptr<Accelerator> accelerator;  // Compiled code, once there is some for this launch.
 
+  executive::Random random;  // For a launch with a seed.
+
   // Sizes everything for a launch, and runs the kernel's prologue.
   void bind(LaunchState& state);
   // Starts the cluster with this linear index in the grid of clusters.
@@ -103,6 +106,7 @@ struct Cluster {
   };
   // Throws LaunchAborted.
   Outcome run(unsigned patience);
+  void catchUp();
   // The warp has had its share of time, and will go on at `next`.
   void endSlice(Warp& warp, const Op* next);
 
@@ -116,12 +120,10 @@ struct Cluster {
 
  private:
   void runRound(Block& block);
-  void catchUp();
   void finish();
   [[noreturn]] void reportDeadlock();
 
   std::vector<std::pair<std::type_index, std::unique_ptr<ClusterState>>> states_;
-  std::uint64_t random_ = 0;
   unsigned pollingRoundsSinceCatchUp_ = 0;
   bool sliceEnded_ = false;
 };

@@ -5,11 +5,13 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "executive/emulated/machine/access.h"
+#include "executive/emulated/machine/bounds.h"
 #include "executive/emulated/machine/op.h"
 #include "executive/prepared_kernel.h"
 #include "ocelot/trace/instruction_info.h"
@@ -78,6 +80,7 @@ struct MemoryOperation {
   bool indexed = false;
   bool indexSigned = false;
   std::uint8_t indexShift = 0;
+  ObjectIndices objects{};  // Also for the accesses of an effect.
 };
 
 struct CallOperation {
@@ -117,6 +120,12 @@ struct LocalLayout {
   std::vector<SpaceVariable> variables;
 };
 
+struct LoopValue {
+  Slot slot;
+  Width width;
+  bool varying;
+};
+
 struct DecodedFunction {
   std::unique_ptr<FunctionSource> source;
   std::vector<Origin> origins;
@@ -130,6 +139,10 @@ struct DecodedFunction {
   std::deque<OpExtra> extras;
   std::uint32_t registerBytes = 0;
   std::vector<std::uint64_t> constants;
+
+  // Only if synchronisation is watched; see decode/loop_state.h. By the index of an op.
+  std::map<std::uint32_t, std::vector<LoopValue>> loopStates;
+  std::set<const Origin*> ignoredReads;
   std::shared_ptr<const Analysis> analysis;  // Of a kernel, for a compiler.
 };
 
@@ -137,6 +150,8 @@ struct DecodedKernel final : executive::PreparedKernel {
   std::deque<DecodedFunction> functions;  // The kernel is the first.
   std::map<ptx::Definition, const DecodedFunction*> byDefinition;
   std::vector<SpaceVariable> sharedVariables, parameterVariables;
+  std::vector<MemoryObject> objects{{MemoryObject::Kind::AnyShared},
+                                    {MemoryObject::Kind::AnyGlobal}};
   std::uint32_t staticSharedBytes = 0;
   std::uint32_t dynamicSharedOffset = 0;
   std::uint32_t mostLiveScalars = 0;

@@ -8,6 +8,7 @@ namespace ocelot::emulated {
 const Op* runCollective(const Op* op, Warp& warp, std::byte* registers);
 // Runs those for which no lane is missing any more, and makes their lanes ready.
 void completeCollectives(Warp& warp);
+LaneMask membersAwaitedBy(const Group& blocked);
 [[noreturn]] void reportStuckLanes(Warp& warp);
 
 // Gives `next`, or stops the warp there if a barrier holds it.

@@ -17,6 +17,10 @@ class DeviceMemory;
 struct Launch;
 }  // namespace ocelot::executive
 
+namespace ocelot {
+struct Wait;
+}
+
 namespace ocelot::emulated {
 
 // Unwinds a worker out of a launch that has failed. It never leaves the device.
@@ -32,13 +36,17 @@ struct LaunchState {
   Dim3 clusterShape, clusterGrid;
   std::uint64_t stackBytes = 0;
   std::uint64_t seed = 0;
-  bool checked = false;       // Whether a generator takes faults, so that bounds are exact.
-  Address gridWorkspace = 0;  // What a cooperative launch's grid synchronises through.
+  bool checked = false;        // Whether a generator takes faults, so that bounds are exact.
+  Address gridWorkspace = 0;   // What a cooperative launch's grid synchronises through.
+  bool watchesSync = false;    // Whether a generator takes Events::SyncFaults.
+  bool hasPools = false;       // Whether the application has marked a pool.
+  std::vector<Bounds> bounds;  // Of each of the code's objects.
 
   std::atomic<bool> aborted = false;
   std::atomic<std::uint64_t> faults = 0;
   std::mutex mutex;
   executive::LaunchResult result;
+  std::shared_ptr<std::vector<Wait>> waits;  // In a deadlock.
 
   // The first failure is the launch's result.
   void recordFailure(executive::LaunchStatus status, std::string message) {

@@ -74,7 +74,10 @@ struct alignas(64) Warp {
   Block* block = nullptr;
   const executive::PageTable* pages = nullptr;
   std::byte* shared = nullptr;
+  // The launch's, or else ones that hold nothing, to send every access through Lanes::locate.
+  const Bounds* bounds = nullptr;
   std::uint32_t sharedBegin = 0, sharedSize = 0;  // The valid offsets.
+  bool shufflesLanes = false;  // Whether the lanes of a write take their turns in a seeded order.
   // Finish an op whose result, of 32 or 64 bits, was built in the scratch row.
   std::array<Handler, 2> blendResult{};
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "ocelot/trace/memory_model.h"
@@ -56,6 +57,14 @@ struct AccessEvent : WarpEvent {
   std::uint32_t mbarrierOffset = 0;
 };
 
+// A variable, a local array, an allocation, or a piece that the application has marked in a pool.
+struct BaseRange {
+  Address begin;
+  std::uint64_t size;
+  bool inPool = false;  // The piece may then be just the nearest; with no size, there is none.
+  bool released = false;
+};
+
 // An access that the device suppressed. `lanes` holds those at fault. Of AccessEvent's members,
 // those after `addresses` are not set.
 struct FaultEvent : AccessEvent {
@@ -66,6 +75,8 @@ struct FaultEvent : AccessEvent {
   std::span<const SpaceVariable> variables;
   // The call instructions that led here, innermost first.
   std::span<const InstructionInfo* const> callers;
+  // What the first lane's address was derived from, if that is known.
+  std::optional<BaseRange> base;
 };
 
 }  // namespace ocelot

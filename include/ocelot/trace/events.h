@@ -3,9 +3,11 @@
 
 #include "ocelot/trace/access_events.h"
 #include "ocelot/trace/allocations.h"
+#include "ocelot/trace/heap_events.h"
 #include "ocelot/trace/host_events.h"
 #include "ocelot/trace/instruction_events.h"
 #include "ocelot/trace/ordering.h"
 #include "ocelot/trace/probes.h"
+#include "ocelot/trace/sync_fault_events.h"
 #include "ocelot/trace/synchronization_events.h"
 #include "ocelot/trace/work_events.h"

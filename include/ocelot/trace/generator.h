@@ -22,9 +22,11 @@ struct BranchEvent;
 struct ContextEndEvent;
 struct ClusterBarrierEvent;
 struct CopyEvent;
+struct DeadlockEvent;
 struct FaultEvent;
 struct FenceEvent;
 struct FunctionEvent;
+struct HeapEvent;
 struct InstructionEvent;
 struct InvalidFreeEvent;
 struct LaunchInfo;
@@ -35,6 +37,7 @@ struct OrderingEvent;
 struct Party;
 struct WorkEvent;
 struct RunEvent;
+struct SyncFaultEvent;
 
 // Classes of event, to be combined with |. An instruction is slowed only by the classes it is in.
 enum class Events : std::uint32_t {
@@ -52,6 +55,8 @@ enum class Events : std::uint32_t {
   Barriers = 1U << 5,
   // With a subscriber, bounds are exact to the byte and a launch goes on after a bad access.
   Faults = 1U << 6,
+  // With a subscriber, a launch also ends when its threads spin for what cannot happen any more.
+  SyncFaults = 1U << 28,
   Allocations = 1U << 7,  // With a subscriber, allocations record their host stacks.
   Copies = 1U << 8,
   ApiCalls = 1U << 9,
@@ -122,6 +127,9 @@ class Generator {
   virtual void asyncGroup(const AsyncGroupEvent&) {}
 
   virtual void fault(const FaultEvent&) {}
+  virtual void syncFault(const SyncFaultEvent&) {}
+  virtual void deadlock(const DeadlockEvent&) {}  // Events::SyncFaults
+  virtual void heapCall(const HeapEvent&) {}      // Events::Allocations
   virtual void allocated(const Allocation&) {}
   virtual void freed(const Allocation&) {}
   virtual void invalidFree(const InvalidFreeEvent&) {}  // Events::Allocations

@@ -1,0 +1,42 @@
+#include "trace/locations/kernel_frames.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/diagnostics.h"
+#include "trace/locations/library_code.h"
+
+namespace ocelot::trace {
+
+std::vector<SourceLocation> kernelFrames(std::span<const InstructionInfo* const> stack,
+                                         std::string_view role) {
+  constexpr std::size_t kMostFrames = 17;
+  std::vector<SourceLocation> locations;
+  for (const InstructionInfo* instruction : stack.first(std::min(stack.size(), kMostFrames))) {
+    std::vector<SourceLocation> chain = instruction->sourceChain();
+    if (chain.empty()) chain.emplace_back();
+    if (chain.back().function.empty()) chain.back().function = demangle(instruction->function());
+    for (SourceLocation& location : chain) {
+      location.role = &location == &chain.front() ? "called from" : "inlined at";
+      locations.push_back(location);
+    }
+  }
+  if (locations.empty()) locations.emplace_back();
+
+  const auto isUsers = [](const SourceLocation& location) {
+    return location.line > 0 ? !isLibraryFile(location.file)
+                             : !isLibraryFunction(location.function);
+  };
+  if (std::ranges::any_of(locations, isUsers)) {
+    for (SourceLocation& location : std::ranges::stable_partition(locations, isUsers)) {
+      location.role = "library";
+    }
+  }
+  locations.front().role = role;
+  return locations;
+}
+
+std::string coordinates(const Dim3& at) { return fmt::format("({},{},{})", at.x, at.y, at.z); }
+
+}  // namespace ocelot::trace
