@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "ptx/container/cubin.h"
 #include "ptx/container/elf.h"
 #include "ptx/container/entry.h"
 #include "ptx/limits.h"
@@ -39,6 +40,15 @@ std::string noPtxMessage(const std::string& function) {
       "{} is there as machine code only, and Ocelot needs PTX: compile it with -arch=sm_90 or add "
       "-gencode arch=compute_90,code=compute_90 (nvcc), or --cuda-include-ptx=all (clang); "
       "a cubin keeps its PTX with -lineinfo",
+      function.empty() ? "device code" : demangle(function));
+}
+
+// A bare cubin in memory usually comes from a compiler that ran inside some program.
+std::string bareCubinMessage(const std::string& function) {
+  return fmt::format(
+      "{} is in a cubin with no PTX, and Ocelot needs PTX: compile it with -lineinfo. `ocelot run` "
+      "does that for kernels that are compiled while it runs, so if this one was cached by a run "
+      "without Ocelot, empty that cache (~/.cache/pycuda for PyCUDA, __pycache__ for Numba)",
       function.empty() ? "device code" : demangle(function));
 }
 
@@ -95,18 +105,16 @@ class Extractor {
   Unit fromCubin(Bytes cubin) {
     if (!cubin.startsWith(kElfMagic)) throw Error("corrupt fatbin: its machine code is not ELF");
     Unit unit;
-    for (const auto& [name, contents] : sectionsOf(cubin)) {
-      if (name.starts_with(".nv_debug_ptx_txt")) {
-        std::string text(contents.view());
-        std::ranges::replace(text, '\0', '\n');
-        unit.texts.push_back(named(std::move(text)));
-      } else if (name.starts_with(kCodePrefix)) {
+    const std::vector<Section> sections = sectionsOf(cubin);
+    for (std::string& text : embeddedPtx(sections)) unit.texts.push_back(named(std::move(text)));
+    if (!unit.texts.empty()) return unit;
+    for (const auto& [name, contents] : sections) {
+      if (name.starts_with(kCodePrefix)) {
         unit.machineCode = name.substr(kCodePrefix.size());
       } else if (name.starts_with(".nv.global") && !unit.machineCode) {
         unit.machineCode = "";
       }
     }
-    if (!unit.texts.empty()) unit.machineCode.reset();
     return unit;
   }
 
@@ -228,7 +236,9 @@ std::vector<PtxText> extractFromImage(const void* image, unsigned architecture) 
   if (bytes.startsWith(kFatbinMagic)) return textsOf(extractor.fromFatbin(readFatbin(bytes)));
   if (bytes.startsWith(kElfMagic)) {
     if (!isCubin(bytes)) throw Error("the image is an ELF file for the host, not a cubin");
-    return textsOf(extractor.fromCubin(bytes));
+    Unit unit = extractor.fromCubin(bytes);
+    if (unit.machineCode) throw NoPtxError(bareCubinMessage(*unit.machineCode));
+    return std::move(unit.texts);
   }
   Texts texts;
   texts.push_back({"PTX", static_cast<const char*>(image)});

@@ -43,10 +43,11 @@ install_packages() {
         apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# usage: install_from_conda_forge PROGRAM ADVICE PACKAGE...
-# Leaves the program in $cache/PROGRAM/bin. The advice is for machines with no installer.
+# usage: install_from_conda_forge [FOLDER:]PROGRAM ADVICE PACKAGE...
+# Leaves the program in $cache/FOLDER/bin, by default under its own name. The advice is for machines
+# with no installer.
 install_from_conda_forge() {
-    local program=$1 advice=$2 prefix=$cache/$1 installer
+    local program=${1#*:} advice=$2 prefix=$cache/${1%:*} installer
     shift 2
     [[ ! -x $prefix/bin/$program ]] || return 0
     installer=$(type -P micromamba mamba conda | head -n 1) || true

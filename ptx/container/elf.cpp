@@ -22,7 +22,10 @@ Elf64_Ehdr headerOf(Bytes elf) {
 
 // A cubin's own types of section, such as those for shared memory, may take no room in the file.
 Bytes contentsOf(Bytes elf, const Elf64_Shdr& section) {
-  if (section.sh_type != SHT_PROGBITS && section.sh_type != SHT_STRTAB) return Bytes({});
+  const Elf64_Word type = section.sh_type;
+  if (type != SHT_PROGBITS && type != SHT_STRTAB && type != SHT_REL && type != SHT_RELA) {
+    return Bytes({});
+  }
   return elf.slice(section.sh_offset, section.sh_size, "an ELF section");
 }
 

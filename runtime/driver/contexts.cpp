@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include <mutex>
 #include <set>
 
@@ -17,6 +19,14 @@ constexpr unsigned kApiVersion = 3020;
 std::shared_ptr<Context> givenContext(CUcontext handle) {
   require(handle != nullptr);
   return Context::of(handle);
+}
+
+// A Numba from before CUDA 13 prefers any function named _v2, and calls it through ctypes with the
+// arguments of the first form. So the context is whatever its register held.
+bool isOmitted(CUcontext handle, const void* caller) {
+  Dl_info object{};
+  return handle != nullptr && !Context::find(handle) && dladdr(caller, &object) != 0 &&
+         std::string_view(object.dli_fname).find("libffi") != std::string_view::npos;
 }
 
 std::shared_ptr<Context> givenOrCurrent(CUcontext handle) {
@@ -152,6 +162,7 @@ OCELOT_API CUresult cuCtxGetCurrent(CUcontext* handle) {
 }
 
 OCELOT_API CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext handle) {
+  if (isOmitted(handle, __builtin_return_address(0))) handle = nullptr;
   return driverCall(__func__,
                     [&] { required(device) = static_cast<int>(givenOrCurrent(handle)->device()); });
 }
@@ -161,6 +172,7 @@ OCELOT_API CUresult cuCtxGetDevice(CUdevice* device) {
 }
 
 OCELOT_API CUresult cuCtxSynchronize_v2(CUcontext handle) {
+  if (isOmitted(handle, __builtin_return_address(0))) handle = nullptr;
   return driverCall(__func__, [&] {
     const std::shared_ptr<Context> context = givenOrCurrent(handle);
     forbidIfCapturing(*context);

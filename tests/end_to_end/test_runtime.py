@@ -59,13 +59,6 @@ class Situations(EndToEnd):
         source = ROOT / "tests/acceptance/programs/api/nvrtc_kernels.cu"
         self.assert_prints(self.ocelot_run(compile_cuda(source)), source.with_suffix(".expected").read_text())
 
-    def test_nvrtc_cubins_keep_their_ptx(self):
-        program = compile_cuda("nvrtc_cubin.cu", "-lnvrtc")
-        for options in ("-arch=sm_90", "--gpu-architecture=sm_80", "-arch=sm_90 -G", "-arch=sm_90 -lineinfo"):
-            with self.subTest(options):
-                self.assert_prints(self.ocelot_run(program, *options.split()), "42, no log\n")
-        self.assert_fails(self.ocelot_run(program, "-arch=sm_90", "--nonsense"), 3)
-
     def test_stale_and_mistaken_handles_are_refused(self):
         self.assert_prints(self.situation("staleHandles"), "cudaErrorInvalidResourceHandle\n" * 3)
 

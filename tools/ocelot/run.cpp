@@ -54,6 +54,15 @@ void preloadIntoDescendants() {
   addToList("ASAN_OPTIONS", "verify_asan_link_order=0", End::Front);
 }
 
+// CuPy's cache is not keyed by the driver. What it holds from a GPU has no PTX, and what Ocelot's
+// linker makes is of no use to a GPU.
+void separateKernelCache() {
+  const char *const chosen = std::getenv("CUPY_CACHE_DIR"), *const home = std::getenv("HOME");
+  if (chosen ? !*chosen : !home) return;
+  const std::string folder = chosen ? chosen : fmt::format("{}/.cupy/kernel_cache", home);
+  setenv("CUPY_CACHE_DIR", (folder + "/ocelot").c_str(), 1);
+}
+
 // Such a program would run on NVIDIA's runtime: nothing can be preloaded into it.
 void refuseFullyStatic(const std::string& program) {
   const preload::ElfFile file(program.c_str());
@@ -97,6 +106,7 @@ Ending runOnOcelot(const std::vector<std::string>& command, const Configuration&
     const std::string program = findProgram(command.front());
     refuseFullyStatic(program);
     preloadIntoDescendants();
+    separateKernelCache();
     const auto runOnce = [&] { return runChild(program, command); };
     return configuration.seeds == 1 ? runOnce() : trySeeds(configuration, collector, runOnce);
   } catch (const StartError& error) {

@@ -2,7 +2,8 @@
 # searches for those. They are in every process of the run, so they need nothing but libc.
 add_library(ocelot_elf_file OBJECT elf_file.cpp)
 add_library(ocelot_preload_cudart SHARED
-  entry_points.cpp guard.cpp loaded_object.cpp nvrtc.cpp redirect.cpp)
+  compiler_libraries.cpp compiler_programs.cpp entry_points.cpp guard.cpp line_info.cpp
+  loaded_object.cpp redirect.cpp)
 add_library(ocelot_preload_cuda SHARED driver_name.c)
 
 foreach(target ocelot_elf_file ocelot_preload_cudart)

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <climits>
 #include <cstdarg>
@@ -27,11 +28,23 @@ void printList(const char* label, const char* format, std::va_list arguments) {
   va_end(arguments);
 }
 
+bool isBinaryLibrary(const LoadedObject& object) {
+  constexpr std::string_view kStarts[] = {"libcublas",   "libcufft",    "libcurand", "libcusolver",
+                                          "libcusparse", "libcutensor", "libcudnn",  "libnccl",
+                                          "libnpp",      "libnvjpeg"};
+  return std::ranges::any_of(
+      kStarts, [&](std::string_view start) { return object.soname().starts_with(start); });
+}
+
 // Why this object's copy of NVIDIA's runtime is out of reach; null if it has none, or it is not.
 const char* obstacle(const LoadedObject& object) {
   // A text of cudaGetErrorString: every copy has it, with or without symbols.
   if (!object.hasConstant("driver version is insufficient for CUDA runtime")) return nullptr;
-  switch (redirectionOf(object)) {
+  const Redirection redirection = redirectionOf(object);
+  if (redirection != Redirection::Done && isBinaryLibrary(object)) {
+    return "is one of NVIDIA's binary libraries, which need a real GPU";
+  }
+  switch (redirection) {
     case Redirection::Done: return nullptr;
     case Redirection::NoSymbols:
       return "is stripped, so Ocelot cannot replace the CUDA runtime that is linked into it. "
@@ -68,7 +81,7 @@ bool mayUseDriver(const void* caller) {
 
 void noticeDriver(const LoadedObject& object) {
   // Our libraries of that name have no functions of their own.
-  if (!object.hasSoname("libcuda.so.1") || !object.mentions("cuInit")) return;
+  if (object.soname() != "libcuda.so.1" || !object.mentions("cuInit")) return;
   print("warning",
         "%s was opened by its path, so calls into it do not reach Ocelot. Open it as libcuda.so.1.",
         object.name());

@@ -2,6 +2,7 @@
 
 #include <link.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 
@@ -42,10 +43,9 @@ bool LoadedObject::mentions(std::string_view text) const {
   return ElfFile::contains(dynamicStrings(), text);
 }
 
-bool LoadedObject::hasSoname(std::string_view soname) const {
-  const std::span<const char> strings = dynamicStrings();
+std::string_view LoadedObject::soname() const {
   const std::optional<Elf64_Xword> offset = dynamicValue(DT_SONAME);
-  return offset && *offset < strings.size() && soname == &strings[*offset];
+  return offset ? dynamicString(*offset) : "";
 }
 
 bool LoadedObject::hasConstant(std::string_view text) const {
@@ -72,12 +72,59 @@ std::optional<Elf64_Xword> LoadedObject::dynamicValue(Elf64_Sxword tag) const {
   return std::nullopt;
 }
 
-std::span<const char> LoadedObject::dynamicStrings() const {
-  const std::optional<Elf64_Xword> start = dynamicValue(DT_STRTAB), size = dynamicValue(DT_STRSZ);
-  if (!start || !size) return {};
+const char* LoadedObject::dynamicTable(Elf64_Sxword tag) const {
+  const std::optional<Elf64_Xword> start = dynamicValue(tag);
+  if (!start) return nullptr;
   // The loader relocates the entry unless the section is read-only.
   const auto* relocated = reinterpret_cast<const char*>(*start);
-  return {contains(relocated) ? relocated : at(*start), *size};
+  return contains(relocated) ? relocated : at(*start);
+}
+
+std::span<const char> LoadedObject::dynamicStrings() const {
+  const char* const start = dynamicTable(DT_STRTAB);
+  return {start, start ? dynamicValue(DT_STRSZ).value_or(0) : 0};
+}
+
+std::string_view LoadedObject::dynamicString(Elf64_Xword offset) const {
+  const std::span<const char> strings = dynamicStrings();
+  return offset < strings.size() ? &strings[offset] : "";
+}
+
+std::span<const Elf64_Sym> LoadedObject::dynamicSymbols() const {
+  // Only the older hash table, which NVIDIA's libraries have, says how many there are.
+  const auto* const hash = reinterpret_cast<const Elf64_Word*>(dynamicTable(DT_HASH));
+  return {reinterpret_cast<const Elf64_Sym*>(dynamicTable(DT_SYMTAB)), hash ? hash[1] : 0};
+}
+
+std::array<std::span<const Elf64_Rela>, 2> LoadedObject::relocations() const {
+  const auto table = [&](Elf64_Sxword start, Elf64_Sxword size) {
+    return std::span(reinterpret_cast<const Elf64_Rela*>(dynamicTable(start)),
+                     dynamicValue(size).value_or(0) / sizeof(Elf64_Rela));
+  };
+  return {table(DT_RELA, DT_RELASZ), table(DT_JMPREL, DT_PLTRELSZ)};
+}
+
+int LoadedObject::protectionOf(const char* page) const {
+  const char* const end = page + getauxval(AT_PAGESZ);
+  int protection = PROT_READ;
+  for (const Elf64_Phdr& segment : segments_) {
+    const char *const first = at(segment.p_vaddr), *const last = first + segment.p_memsz;
+    if (first >= end || last <= page) continue;
+    if (segment.p_type == PT_GNU_RELRO && last >= end) return PROT_READ;
+    if (segment.p_type != PT_LOAD) continue;
+    if (segment.p_flags & PF_W) protection |= PROT_WRITE;
+    if (segment.p_flags & PF_X) protection |= PROT_EXEC;
+  }
+  return protection;
+}
+
+void LoadedObject::overwrite(const std::uint64_t& word, std::uint64_t value) const {
+  const auto address = reinterpret_cast<std::uintptr_t>(&word);
+  auto* const page = reinterpret_cast<char*>(address - address % getauxval(AT_PAGESZ));
+  const int protection = protectionOf(page);
+  if (mprotect(page, 1, protection | PROT_WRITE) != 0) return;
+  const_cast<std::uint64_t&>(word) = value;
+  mprotect(page, 1, protection);
 }
 
 }  // namespace ocelot::preload

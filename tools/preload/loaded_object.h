@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -26,10 +27,22 @@ class LoadedObject {
 
   // Whether a name of its dynamic section, such as a symbol that it imports, contains the text.
   bool mentions(std::string_view text) const;
-  bool hasSoname(std::string_view soname) const;
+  std::string_view soname() const;
   bool hasConstant(std::string_view text) const;
 
+  std::span<const Elf64_Sym> dynamicSymbols() const;
+  std::string_view nameOf(const Elf64_Sym& symbol) const { return dynamicString(symbol.st_name); }
+  // Those of data, and those of calls.
+  std::array<std::span<const Elf64_Rela>, 2> relocations() const;
+  // Changes an aligned word of the object, even if it is read-only.
+  void overwrite(const std::uint64_t& word, std::uint64_t value) const;
+
  private:
+  // The protection that the loader left on the page.
+  int protectionOf(const char* page) const;
+  // Null if the dynamic section has no such entry.
+  const char* dynamicTable(Elf64_Sxword tag) const;
+  std::string_view dynamicString(Elf64_Xword offset) const;
   std::optional<Elf64_Xword> dynamicValue(Elf64_Sxword tag) const;
   std::span<const char> dynamicStrings() const;
 

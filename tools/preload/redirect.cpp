@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "tools/preload/compiler_libraries.h"
 #include "tools/preload/elf_file.h"
 #include "tools/preload/entry_points.h"
 #include "tools/preload/guard.h"
@@ -87,7 +88,7 @@ class Runtime {
 void redirect(const LoadedObject& object) {
   // NVIDIA's runtime has to open the driver. Few other files need be read.
   if (!object.mentions("dlopen")) return;
-  if (object.hasSoname(OCELOT_LIBRARY) || object.contains(&kRegistration)) return;  // Ours.
+  if (object.soname() == OCELOT_LIBRARY || object.contains(&kRegistration)) return;  // Ours.
   const int error = errno;
   const Runtime runtime(object);
   if (runtime.state() == Redirection::Missed) runtime.redirect();
@@ -109,7 +110,9 @@ Redirection redirectionOf(const LoadedObject& object) { return Runtime(object).s
 extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
   redirectExecutable();
   const std::optional<LoadedObject> object = LoadedObject::containing(__builtin_return_address(0));
-  if (!object || object->isExecutable()) return;
+  if (!object) return;
+  wrapCompilers(*object);
+  if (object->isExecutable()) return;
   noticeDriver(*object);
   redirect(*object);
 }
