@@ -1,6 +1,7 @@
 // Launches that CUDA has deprecated: those of version 3, and those over several devices.
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <set>
@@ -26,8 +27,7 @@ struct Setup {
   size_t parameterBytes = 0;
 };
 
-template <class Use>
-auto withSetup(CUfunction name, const Use& use) {
+void withSetup(CUfunction name, const std::function<void(Setup&)>& use) {
   static std::mutex mutex;
   static auto& setups = *new std::map<CUfunction, Setup>;
   const CUfunction function = functionOf(name)->handle();
@@ -35,7 +35,7 @@ auto withSetup(CUfunction name, const Use& use) {
   if (!setups.contains(function)) {
     std::erase_if(setups, [](const auto& entry) { return !Function::find(entry.first); });
   }
-  return use(setups[function]);
+  use(setups[function]);
 }
 
 void setParameter(CUfunction function, int offset, const void* value, size_t bytes) {
@@ -84,7 +84,8 @@ OCELOT_API CUresult cuParamSetv(CUfunction function, int offset, void* value, un
 
 OCELOT_API CUresult cuLaunchGridAsync(CUfunction function, int width, int height, CUstream stream) {
   return driverCall(__func__, [&] {
-    Setup setup = withSetup(function, [](const Setup& kept) { return kept; });
+    Setup setup;
+    withSetup(function, [&](const Setup& kept) { setup = kept; });
     setup.parameters.resize(setup.parameterBytes + 1);  // Never empty, so that it has an address.
     void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, setup.parameters.data(),
                      CU_LAUNCH_PARAM_BUFFER_SIZE, &setup.parameterBytes, CU_LAUNCH_PARAM_END};

@@ -37,8 +37,9 @@ class Devices(EndToEnd):
     def test_a_peer_needs_access(self) -> None:
         expected = "0 1 1 1 705 0 704 0 7 700 3"
         self.part("peerAccess", "--device-count 2 --check none", expected)
-        (finding,) = self.part("peerAccess", "--device-count 2", expected).findings
-        self.assertRegex(finding["message"], "not permitted in the 4-byte allocation.*on device 1")
+        read, write = self.part("peerAccess", "--device-count 2", expected).findings
+        self.assertRegex(read["message"], "read.*not permitted in the 4-byte allocation.*on device 1")
+        self.assertRegex(write["message"], "write.*not permitted")
 
     def test_pools_and_mappings_have_rights_of_their_own(self) -> None:
         self.part("poolAccess", "--device-count 3", "0 0 700")
