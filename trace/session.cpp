@@ -7,6 +7,7 @@
 #include "ocelot/trace/generator.h"
 #include "support/kernel_selection.h"
 #include "support/process_findings.h"
+#include "trace/init_checker/init_checker.h"
 #include "trace/locations/host_frames.h"
 #include "trace/memory_checker/memory_checker.h"
 
@@ -39,6 +40,8 @@ void installGenerators(const Configuration& configuration, const MemoryMap& memo
                        executive::Hooks& hooks) {
   const auto services = std::make_shared<Services>(processFindings(configuration), memory);
   if (configuration.checkMemory) hooks.add(makeMemoryChecker(services));
+  if (configuration.checkInit || configuration.checkSync)
+    hooks.add(makeInitChecker(services, {configuration.checkInit, configuration.checkSync}));
 }
 
 HostStack captureHostStack() {

@@ -1,0 +1,118 @@
+#include "trace/init_checker/host_work.h"
+
+#include <utility>
+
+#include "ocelot/trace/finding.h"
+#include "trace/memory_checker/addresses.h"
+
+namespace ocelot::trace::init {
+namespace {
+
+template <class Visit>
+void forEachRow(const Box& box, Visit visit) {
+  for (std::uint64_t z = 0; z < box.depth; ++z) {
+    for (std::uint64_t y = 0; y < box.height; ++y) visit(y, z);
+  }
+}
+
+}  // namespace
+
+void HostWork::allocated(const Allocation& allocation) {
+  using enum AllocationKind;
+  if (allocation.kind == Managed || allocation.kind == Pinned || allocation.kind == Registered)
+    hostSeesMemory_ = true;
+  context_.global.add(allocation, !context_.checksMemory);
+}
+
+void HostWork::freed(const Allocation& allocation) {
+  if (const auto region = context_.global.remove(allocation.address)) abandon(*region);
+}
+
+// A program that takes some results from its kernels has discarded the others.
+void HostWork::abandon(const Region& region) {
+  if (region.spoiledAt != context_.copiesToHost + 1 || hostSeesMemory_) return;
+  OriginId last = kNoOrigin;
+  region.bytes.forEachComputed(0, region.bytes.size(), [&](OriginId origin) {
+    if (std::exchange(last, origin) == origin) return;
+    context_.origins.report(origin, Use::Abandoned, [] { return std::vector<SourceLocation>(); });
+  });
+}
+
+bool HostWork::isHosts(Address address) const {
+  if (!services_.memory().isDeviceAddress(address)) return true;
+  const auto region = context_.global.share(address);
+  return region && region->isHostVisible();
+}
+
+void HostWork::submitted(const WorkEvent& work) {
+  if (work.kind != WorkKind::Copy || !isHosts(work.destination.address) ||
+      isHosts(work.source.address)) {
+    return;
+  }
+  HostStack stack = work.addedAt.empty() ? services_.hostStack()
+                                         : HostStack(work.addedAt.begin(), work.addedAt.end());
+  const std::lock_guard lock(mutex_);
+  stacks_[work.id] = std::move(stack);
+}
+
+void HostWork::begins(const WorkEvent& work) {
+  if (work.kind == WorkKind::Copy) copy(work);
+  if (work.kind == WorkKind::Fill) define(work.destination);
+  for (const WordStep& word : work.words) {
+    if (!word.waits) define({word.address, word.bytes});
+  }
+  // A graph's allocation keeps its address from one launch to the next, but not its contents.
+  if (work.kind != WorkKind::Allocate || !context_.checksMemory) return;
+  if (const auto region = context_.global.share(work.destination.address))
+    region->bytes.forget(0, region->bytes.size());
+}
+
+void HostWork::ends(const WorkEvent& work) {
+  if (work.kind != WorkKind::Copy) return;
+  const std::lock_guard lock(mutex_);
+  stacks_.erase(work.id);
+}
+
+void HostWork::define(const Box& box) {
+  const auto region = context_.global.share(box.address);
+  if (!region || region->bytes.isComplete()) return;
+  forEachRow(box, [&](std::uint64_t y, std::uint64_t z) {
+    const std::uint64_t offset = box.row(y, z) - region->address;
+    region->bytes.define(offset, offset + box.width);
+  });
+}
+
+void HostWork::copy(const WorkEvent& work) {
+  const Box &from = work.source, &to = work.destination;
+  const auto source = context_.global.share(from.address);
+  if (!source || source->isHostVisible()) return define(to);
+  if (isHosts(to.address)) return copyToHost(work, *source);
+  const auto destination = context_.global.share(to.address);
+  if (!destination) return;
+  forEachRow(to, [&](std::uint64_t y, std::uint64_t z) {
+    destination->bytes.copy(to.row(y, z) - destination->address, source->bytes,
+                            from.row(y, z) - source->address, to.width);
+  });
+}
+
+void HostWork::copyToHost(const WorkEvent& work, const Region& source) {
+  ++context_.copiesToHost;
+  const auto locate = [&] {
+    HostStack stack(work.addedAt.begin(), work.addedAt.end());
+    if (const std::lock_guard lock(mutex_); stacks_.contains(work.id)) stack = stacks_[work.id];
+    Finding frames;
+    addHostFrames(frames, services_.locate(stack), "copy");
+    return frames.locations;
+  };
+  OriginId last = kNoOrigin;
+  const std::function report = [&](OriginId origin) {
+    if (std::exchange(last, origin) != origin)
+      context_.origins.report(origin, Use::CopyToHost, locate, work.call);
+  };
+  forEachRow(work.source, [&](std::uint64_t y, std::uint64_t z) {
+    const std::uint64_t offset = work.source.row(y, z) - source.address;
+    source.bytes.forEachComputed(offset, offset + work.source.width, report);
+  });
+}
+
+}  // namespace ocelot::trace::init
