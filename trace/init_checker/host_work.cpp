@@ -18,9 +18,7 @@ void forEachRow(const Box& box, Visit visit) {
 }  // namespace
 
 void HostWork::allocated(const Allocation& allocation) {
-  using enum AllocationKind;
-  if (allocation.kind == Managed || allocation.kind == Pinned || allocation.kind == Registered)
-    hostSeesMemory_ = true;
+  if (allocation.kind == AllocationKind::Registered) context_.writesToHost = true;
   context_.global.add(allocation, !context_.checksMemory);
 }
 
@@ -30,7 +28,7 @@ void HostWork::freed(const Allocation& allocation) {
 
 // A program that takes some results from its kernels has discarded the others.
 void HostWork::abandon(const Region& region) {
-  if (region.spoiledAt != context_.copiesToHost + 1 || hostSeesMemory_) return;
+  if (region.spoiledAt != context_.copiesToHost + 1 || context_.writesToHost) return;
   OriginId last = kNoOrigin;
   region.bytes.forEachComputed(0, region.bytes.size(), [&](OriginId origin) {
     if (std::exchange(last, origin) == origin) return;

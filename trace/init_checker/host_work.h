@@ -1,7 +1,6 @@
 // What allocations, copies and fills do to the state of global memory.
 #pragma once
 
-#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -33,7 +32,6 @@ class HostWork {
 
   Context& context_;
   const GeneratorServices& services_;
-  std::atomic<bool> hostSeesMemory_ = false;
   std::mutex mutex_;
   std::map<std::uint64_t, HostStack> stacks_;  // Of the copies to the host that have not ended.
 };

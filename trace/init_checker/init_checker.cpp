@@ -150,6 +150,7 @@ class InitChecker final : public Generator {
         event.space == MemorySpace::Global ? context_.global.at(event.begin) : nullptr;
     if (region == nullptr) return {};
     if (!region->isHostVisible()) return {&region->bytes, region->address, nullptr, region};
+    if (event.kind != AccessKind::Read && !context_.writesToHost) context_.writesToHost = true;
     return {nullptr, region->address, nullptr, region,
             context_.checksMemory ? region->pages->touch(event) : 0};
   }

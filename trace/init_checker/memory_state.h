@@ -15,6 +15,7 @@ struct Context {
   Origins origins;
   bool checksMemory, checksShuffles;
   std::atomic<std::uint64_t> copiesToHost = 0;
+  std::atomic<bool> writesToHost = false;  // Whether kernels give results without a copy.
 };
 
 // The state of the memory that one access reaches.
