@@ -3,6 +3,7 @@ project(Ocelot VERSION 0.1.0 LANGUAGES C CXX)
 
 option(OCELOT_TESTS "Build the tests" ON)
 option(OCELOT_WERROR "Treat compiler warnings as errors" OFF)
+option(OCELOT_FUZZ "Build with libFuzzer and sanitizers, for scripts/fuzz; needs clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -23,6 +24,12 @@ find_package(Boost 1.81 REQUIRED)
 find_package(fmt REQUIRED)
 
 include(cmake/layers.cmake)
+
+if(OCELOT_FUZZ)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only")
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 # Each layer uses only those before it.
 foreach(layer support ptx executive trace runtime tools)

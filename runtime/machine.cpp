@@ -16,11 +16,13 @@
 #include "runtime/device_runtime/entry_points.h"
 #include "runtime/graphs/condition.h"
 #include "runtime/memory/allocations.h"
+#include "runtime/recording/recording.h"
 #include "runtime/streams/thread_pool.h"
 #include "runtime/visible_devices.h"
 #include "support/configuration.h"
 #include "support/diagnostics.h"
 #include "support/text.h"
+#include "trace/checkpoint/capture.h"
 #include "trace/session.h"
 
 namespace ocelot::runtime {
@@ -87,6 +89,7 @@ Machine::Machine()
     defineDeviceRuntime(*device.executor);
     ++options.ordinal;
   }
+  setLaunchRecorder(checkpoint::processRecorder(settings));
   launchesBlock = !settings.asynchronousLaunch || blockingIsRequested();
 }
 

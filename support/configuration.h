@@ -9,6 +9,18 @@
 
 namespace ocelot {
 
+// Which launches are saved, and where: path + prefix + a number + suffix.
+struct CheckpointSettings {
+  bool enabled = false;
+  std::string path = "trace/", prefix = "check", suffix = ".trace";  // As expandPath takes them.
+  std::vector<std::string> kernels;
+  std::uint64_t launchesPerKernel = 0;  // 0 means all.
+  std::uint64_t firstLaunch = 0, lastLaunch = UINT64_MAX;
+  bool onlyFindings = false, allMemory = false;
+
+  bool operator==(const CheckpointSettings&) const = default;
+};
+
 // The settings in force: the defaults, then configure.ocelot, then the launcher's flags.
 // support/options.cpp gives each its key and its help.
 struct Configuration {
@@ -28,6 +40,7 @@ struct Configuration {
   unsigned seeds = 1;
   std::vector<std::string> suppressions, suppressionFiles;
   std::vector<std::string> kernelNames, excludedKernelNames;  // As KernelFilter takes them.
+  CheckpointSettings checkpoint;
 
   bool operator==(const Configuration&) const = default;
 };

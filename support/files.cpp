@@ -77,6 +77,12 @@ void writeFile(const std::string& path, std::string_view content) {
   if (!replace(path, content) && !write(path, "we", content)) fail("write", path, errno);
 }
 
+void createFolders(const std::string& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) fail("create the folder", path, error.value());
+}
+
 bool isRegularFile(const std::string& path) {
   std::error_code error;
   return fs::is_regular_file(path, error);

@@ -11,6 +11,8 @@ namespace ocelot {
 std::string readFile(const std::string& path, std::size_t limit);
 // Creates missing folders. A reader sees the old or the new content of a regular file, never part.
 void writeFile(const std::string& path, std::string_view content);
+// The folder, and those that it is in.
+void createFolders(const std::string& path);
 
 bool isRegularFile(const std::string& path);
 // A device, a pipe, or the file behind stdout or stderr: what is written there cannot be replaced.

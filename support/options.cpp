@@ -214,6 +214,69 @@ constexpr Option checkFor(std::string_view key) {
   return option;
 }
 
+// %p and %q{NAME} are left for each process to expand.
+template <std::string CheckpointSettings::* Member>
+constexpr Option checkpointName(std::string_view key) {
+  const auto set = [](Request& request, std::string_view value) {
+    const std::string pattern(value);
+    const bool isPath = Member == &CheckpointSettings::path;
+    if (Member == &CheckpointSettings::suffix && contains(value, "/")) expected("no /", value);
+    request.configuration.checkpoint.*Member = isPath ? absolutePattern(pattern) : pattern;
+  };
+  const auto get = [](const Configuration& c) { return c.checkpoint.*Member; };
+  return {.key = key, .set = set, .get = get, .alsoSetBy = "--checkpoint"};
+}
+
+template <auto Member>
+std::string showCheckpoint(const Configuration& configuration) {
+  return fmt::format("{}", configuration.checkpoint.*Member);
+}
+
+template <bool CheckpointSettings::* Member>
+void setCheckpointSwitch(Request& request, std::string_view value) {
+  request.configuration.checkpoint.*Member = parseBoolean(value);
+}
+
+void setCheckpointFolder(Request& request, std::string_view value) {
+  CheckpointSettings& settings = request.configuration.checkpoint;
+  settings.enabled = true;
+  settings.path = absolutePattern(std::string(value)) + (value.ends_with('/') ? "" : "/");
+}
+
+void setCheckpointKernels(Request& request, std::string_view value) {
+  std::vector<std::string>& kernels = request.configuration.checkpoint.kernels;
+  kernels.clear();
+  for (const std::string& line : splitLines(value)) {
+    if (!trimmed(line).empty()) kernels.push_back(parseFilter(line));
+  }
+}
+
+void setCheckpointsPerKernel(Request& request, std::string_view value) {
+  request.configuration.checkpoint.launchesPerKernel = parseNumber(value, UINT64_MAX);
+}
+
+void setCheckpointRange(Request& request, std::string_view value) {
+  const std::size_t dash = value.find('-');
+  const auto bound = [](std::string_view text, std::uint64_t ifEmpty) {
+    return trimmed(text).empty() ? ifEmpty : wholeNumber(text);
+  };
+  const auto first = bound(value.substr(0, dash), 0);
+  const auto last = bound(dash == value.npos ? value : value.substr(dash + 1), UINT64_MAX);
+  if (!first || !last || *first > *last) expected("a range such as 10-19, 10- or 10", value);
+  request.configuration.checkpoint.firstLaunch = *first;
+  request.configuration.checkpoint.lastLaunch = *last;
+}
+
+std::string showCheckpointRange(const Configuration& c) {
+  return fmt::format("{}-{}", c.checkpoint.firstLaunch, c.checkpoint.lastLaunch);
+}
+
+void setCheckpointOccasion(Request& request, std::string_view value) {
+  const std::string word = lowerCase(trimmed(value));
+  if (word != "always" && word != "finding") expected("always or finding", value);
+  request.configuration.checkpoint.onlyFindings = word == "finding";
+}
+
 constexpr Option kOptions[] = {
     {.key = "executive.devices",
      .set = setDevices,
@@ -297,6 +360,37 @@ constexpr Option kOptions[] = {
     checkFor<&Configuration::checkStream>("trace.streamChecker.enabled"),
     checkFor<&Configuration::checkLeak>("trace.leakChecker.enabled"),
     checkFor<&Configuration::checkApi>("trace.apiChecker.enabled"),
+    {.key = "checkpoint.enabled",
+     .set = setCheckpointSwitch<&CheckpointSettings::enabled>,
+     .get = showCheckpoint<&CheckpointSettings::enabled>,
+     .flag = {"--checkpoint", "DIR", "Save each launch in this folder, for `ocelot replay`"},
+     .setFromFlag = setCheckpointFolder},
+    checkpointName<&CheckpointSettings::path>("checkpoint.path"),
+    checkpointName<&CheckpointSettings::prefix>("checkpoint.prefix"),
+    checkpointName<&CheckpointSettings::suffix>("checkpoint.suffix"),
+    {.key = "checkpoint.kernelFilter",
+     .set = setCheckpointKernels,
+     .get = [](const Configuration& c) { return joined(c.checkpoint.kernels, "\n"); },
+     .flag = {"--checkpoint-kernel", "FILTER", "Save only these kernels", true}},
+    {.key = "checkpoint.first",
+     .set = setCheckpointsPerKernel,
+     .get = showCheckpoint<&CheckpointSettings::launchesPerKernel>,
+     .flag = {"--checkpoint-first", "N", "Save only the first N launches of each kernel"}},
+    {.key = "checkpoint.launches",
+     .set = setCheckpointRange,
+     .get = showCheckpointRange,
+     .flag = {"--checkpoint-launches", "RANGE",
+              "Save only launches such as 10-19, counted from 0"}},
+    {.key = "checkpoint.when",
+     .set = setCheckpointOccasion,
+     .get = [](const Configuration& c) -> std::string {
+       return c.checkpoint.onlyFindings ? "finding" : "always";
+     },
+     .flag = {"--checkpoint-when", "WHEN",
+              "Save a launch always (default), or if it has a finding"}},
+    {.key = "checkpoint.allMemory",
+     .set = setCheckpointSwitch<&CheckpointSettings::allMemory>,
+     .get = showCheckpoint<&CheckpointSettings::allMemory>},
     // Labels for the reader of the file.
     {.key = "ocelot", .set = [](Request&, std::string_view) {}},
     {.key = "version", .set = [](Request&, std::string_view) {}},
@@ -326,7 +420,7 @@ constexpr Section kInertKeys[] = {
     {"executive",
      "preferredISA, defaultDeviceID, required, optimizationLevel, warpSize, "
      "reconvergenceMechanism, host, port"},
-    {"checkpoint", "enabled, verify, path, prefix, suffix, kernelFilter"},
+    {"checkpoint", "verify"},
     {"optimizations",
      "subkernelSize, simplifyCFG, structuralTransform, predicateToSelect, linearScanAllocation, "
      "mimdThreadScheduling, syncElimination, hoistSpecialValues, enforceLockStepExecution, "

@@ -24,4 +24,10 @@ endforeach()
 # It passes wide vectors between inline functions, so their calling convention does not matter.
 set_source_files_properties(executive/matrix_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 
+add_executable(alter_checkpoint checkpoints/alter_checkpoint.cpp)
+target_link_libraries(alter_checkpoint PRIVATE ocelot_trace)
+target_compile_options(alter_checkpoint PRIVATE -O0)
+set_target_properties(alter_checkpoint PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_subdirectory(fuzz)
 include(suites.cmake)

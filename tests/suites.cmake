@@ -47,6 +47,9 @@ foreach(path IN LISTS groups)
   endif()
 endforeach()
 
+ocelot_suite(acceptance.replay FULL COMMAND
+  Python3::Interpreter ${tests}/checkpoints/replay_programs.py --ocelot $<TARGET_FILE:ocelot>)
+
 set(conform $<TARGET_FILE:ocelot> run --check none --
   ${Python3_EXECUTABLE} ${tests}/conformance/conform.py check --exact)
 ocelot_suite(conformance COMMAND ${conform})

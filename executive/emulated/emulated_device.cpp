@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <mutex>
 
 #include "executive/device.h"
@@ -7,6 +8,7 @@
 #include "executive/emulated/services/printing.h"
 #include "executive/memory/device_heap.h"
 #include "executive/module.h"
+#include "executive/recording/launch_watch.h"
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/launch_info.h"
 
@@ -17,6 +19,15 @@ using executive::DeviceLimits;
 using executive::Launch;
 
 constexpr std::uint64_t kGridWorkspaceBytes = 256;
+
+bool hasGlobalAtomics(const DecodedKernel& code) {
+  return std::ranges::any_of(code.functions, [](const DecodedFunction& function) {
+    return std::ranges::any_of(function.details, [](const OpDetail& detail) {
+      const AccessShape& shape = detail.memory.shape;
+      return shape.kind == AccessKind::Atomic && shape.space != AddressSpace::Shared;
+    });
+  });
+}
 
 class EmulatedDevice final : public executive::Device {
  public:
@@ -32,11 +43,11 @@ class EmulatedDevice final : public executive::Device {
     externals_["vprintf"] = {forEachCaller([this](HostCall& call) { output_.callPrintf(call); })};
     externals_["__assertfail"] = {forEachCaller(callAssertFail), false};
     externals_["malloc"] = {forEachCaller([this](HostCall& call) {
-      call.setResult(heap_.allocate(call.argument(0), limits().heapBytes));
+      call.setResult(mallocInKernel(heap_, call, call.argument(0), limits().heapBytes));
     })};
     externals_["free"] = {forEachCaller([this](HostCall& call) {
       const Address address = call.argument(0);
-      if (address == 0 || heap_.free(address)) return;
+      if (address == 0 || freeInKernel(heap_, call, address)) return;
       call.lanes().fault(FaultKind::InvalidFree, {AddressSpace::Global, AccessKind::Write, 1},
                          call.lane(), address);
     })};
@@ -81,6 +92,11 @@ class EmulatedDevice final : public executive::Device {
                                 .value_or(0);
     }
 
+    if (launch.watch != nullptr) {
+      const bool sideBySide = group_->pool.seats() > 1 && state.clusterGrid.volume() > 1;
+      launch.watch->gridBegins(code.polls, sideBySide && hasGlobalAtomics(code));
+    }
+
     const executive::DeviceMemory::Pin pin(memory_);
     hooks.emit(Events::Launches, &Generator::launchBegins, state.info);
     GridJob job(state, group_->pool);
@@ -89,6 +105,8 @@ class EmulatedDevice final : public executive::Device {
     if (launch.cooperative) memory_.release(state.gridWorkspace);
     return std::move(state.result);
   }
+
+  bool tellsWatch() const override { return true; }
 
   std::string takeOutput() override { return output_.take(); }
 

@@ -235,8 +235,7 @@ bool DeviceMemory::place(AllocationRequest request) {
   if (last != nullptr && last->allocation.address + last->allocation.size > address) return false;
   if (!registered) {
     const Zone& zone = state_->zoneOf(request.kind);
-    const Address limit = &zone == &state_->deviceZone ? kHostVisibleZone : zone.end;
-    if (address < zone.begin || end > limit || address % PageTable::kPageSize != 0) return false;
+    if (address < zone.begin || end > zone.end || address % PageTable::kPageSize != 0) return false;
     lock.unlock();
     return allocate(std::move(request)).has_value();
   }

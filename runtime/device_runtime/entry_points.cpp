@@ -6,6 +6,7 @@
 
 #include "executive/externals.h"
 #include "executive/memory/device_heap.h"
+#include "executive/recording/launch_watch.h"
 #include "runtime/call.h"
 #include "runtime/code/function_attributes.h"
 #include "runtime/code/occupancy.h"
@@ -62,6 +63,8 @@ class Call {
     const executive::Launch& launch = call_.launch();
     return {numberOf(call_.block(), launch.grid), numberOf(call_.thread(), launch.block)};
   }
+
+  const executive::ExternalCall& external() const { return call_; }
 
   Grid& grid;
 
@@ -233,13 +236,15 @@ void fill3D(Call& call) {
 void allocate(Call& call) {
   require(call[0] != 0);
   executive::Device& device = machine().device(call.grid.device());
-  const Address address = device.heap().allocate(call[1], device.limits().heapBytes);
+  const Address address =
+      mallocInKernel(device.heap(), call.external(), call[1], device.limits().heapBytes);
   call.store(address);
   require(address != 0, CUDA_ERROR_OUT_OF_MEMORY);
 }
 
 void release(Call& call) {
-  require(call[0] == 0 || machine().device(call.grid.device()).heap().free(call[0]));
+  require(call[0] == 0 ||
+          freeInKernel(machine().device(call.grid.device()).heap(), call.external(), call[0]));
 }
 
 // Errors.

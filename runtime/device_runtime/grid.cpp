@@ -94,6 +94,7 @@ executive::LaunchResult runWithDescendants(const KernelLaunch& kernel, StickyErr
     agenda.pop_back();
     if (auto* child = next ? std::get_if<KernelLaunch>(&*next) : nullptr) {
       child->launch.priority = kernel.launch.priority;
+      child->launch.watch = kernel.launch.watch;
       result = runGrid(*child, family, agenda, true);
       continue;
     }

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "runtime/call.h"
-#include "runtime/device_runtime/grid.h"
 #include "runtime/machine.h"
+#include "runtime/recording/recording.h"
 #include "runtime/streams/announcements.h"
 #include "runtime/streams/word_operations.h"
 #include "support/diagnostics.h"
@@ -31,13 +31,19 @@ struct Executor {
   StickyError& error;
 
   void operator()(const KernelLaunch& kernel) const {
-    const executive::LaunchResult result = runWithDescendants(kernel, error);
+    const executive::LaunchResult result = runAndRecord(kernel, error);
     if (result.status == executive::LaunchStatus::Success) return;
     if (!result.message.empty()) printError(result.message);
     error.set(statusOf(result.status));
   }
-  void operator()(const Copy& copy) const { expectMemory(perform(copy)); }
-  void operator()(const Fill& fill) const { expectMemory(perform(fill)); }
+  void operator()(const Copy& copy) const {
+    const MemoryWork work(copy);
+    expectMemory(perform(copy));
+  }
+  void operator()(const Fill& fill) const {
+    const MemoryWork work(fill);
+    expectMemory(perform(fill));
+  }
   void operator()(const WordOperations& words) const { expectMemory(perform(words, error)); }
   void operator()(const HostCall& call) const {
     runCallback([&] { call.function(call.argument); });

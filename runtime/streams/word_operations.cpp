@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "runtime/machine.h"
+#include "runtime/recording/recording.h"
 #include "runtime/streams/thread_pool.h"
 
 namespace ocelot::runtime {
@@ -47,6 +48,7 @@ bool performStep(const Step& step, Word value, const StickyError& error) {
   if (bytes == nullptr) return false;
   const std::atomic_ref word(*reinterpret_cast<Word*>(bytes));
   if (!waits(step)) {
+    const MemoryWork work(step.waitValue.address, sizeof(Word));
     word.store(value);
     return true;
   }

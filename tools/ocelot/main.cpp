@@ -9,6 +9,7 @@
 #include "tools/exit_status.h"
 #include "tools/ocelot/parse.h"
 #include "tools/ocelot/process.h"
+#include "tools/ocelot/replay.h"
 #include "tools/ocelot/run.h"
 
 namespace ocelot::tools {
@@ -44,6 +45,54 @@ CLI::App* addParse(CLI::App& app, ParseOptions& options) {
       ->required()
       ->type_name("");
   command->add_flag("--print", options.print, "Print the PTX as Ocelot has read it, instead");
+  return command;
+}
+
+void addFlagsOfRun(CLI::App& command, FlagValues& values) {
+  for (const Flag& flag : launcherFlags()) {
+    if (flag.name.starts_with("--checkpoint") || flag.name == "--seeds") continue;
+    const auto store = [&values, flag](const std::string& value) {
+      std::string& stored = values[std::string(flag.name)];
+      stored = flag.repeats && !stored.empty() ? stored + '\n' + value : value;
+    };
+    command.add_option_function<std::string>(std::string(flag.name), store, std::string(flag.help))
+        ->type_name(std::string(flag.valueName))
+        ->trigger_on_parse()
+        ->group("As for `ocelot run`");
+  }
+}
+
+CLI::App* addReplay(CLI::App& app, ReplayArguments& arguments) {
+  CLI::App* command = app.add_subcommand("replay", "Run checkpoints, and compare their results");
+  const auto add = [command](const char* name, const char* type, auto& value, const char* help) {
+    return command->add_option(name, value, help)->type_name(type);
+  };
+  checkpoint::ReplayOptions& options = arguments.options;
+  add("PATH", "", arguments.paths, "Checkpoints, or folders of them")->required();
+  add("--kernel", "FILTER", arguments.kernels, "Only these kernels, as for --kernel-name")
+      ->allow_extra_args(false);
+  add("--tolerance", "X", options.tolerance.relative, "Relative difference allowed in floats");
+  add("--abs-tolerance", "X", options.tolerance.absolute, "Absolute difference allowed in floats");
+  add("--type", "TYPE", options.elementType, "Compare all memory as f32, f64, s32, ...");
+  add("--ptx", "FILE", arguments.ptxFile, "Run the kernels that this file defines from there");
+  add("--repeat", "N", options.repeat, "Time N more runs of each launch");
+  add("--junit", "FILE", arguments.junitFile, "Write the results as JUnit XML");
+  add("-j,--jobs", "N", arguments.jobs,
+      "Launches to run at a time (default 1; 0: one for each core)");
+  add("--shard", "I/N", arguments.shard,
+      "Take every Nth checkpoint (default: by MPI or Slurm rank)");
+  add("--timeout", "SECONDS", arguments.timeoutSeconds, "Limit for one run (default 300; 0: none)");
+  add("--memory-limit", "MB", arguments.memoryMegabytes,
+      "Refuse a launch whose buffers need more (default: half of the machine's)");
+  command->add_flag("--all", arguments.all, "Also try launches that were declared unreplayable");
+  command->add_flag("--verbose", arguments.verbose, "Show passed launches and their output too");
+  auto* list = command->add_flag("-l,--list", arguments.list, "Describe the checkpoints instead");
+  auto* print =
+      command->add_flag("--print-ptx", arguments.printPtx, "Print one launch's PTX instead");
+  add("--pack", "FILE", arguments.packFile, "Copy one launch into a file that needs no other")
+      ->excludes(list, print, "--ptx");
+  list->excludes(print);
+  addFlagsOfRun(*command, arguments.flags);
   return command;
 }
 
@@ -91,6 +140,8 @@ int dispatch(const Words& words) {
   app.set_version_flag("-v,--version", "ocelot " OCELOT_VERSION);
   app.require_subcommand(0, 1);
   addRun(app);
+  ReplayArguments replayArguments;
+  const CLI::App* replayCommand = addReplay(app, replayArguments);
   ParseOptions parseOptions;
   const CLI::App* parseCommand = addParse(app, parseOptions);
 
@@ -104,6 +155,7 @@ int dispatch(const Words& words) {
     return badUsage(error.what(), used.empty() ? "" : used.front()->get_name());
   }
 
+  if (*replayCommand) return replay(std::move(replayArguments));
   if (*parseCommand) return parse(parseOptions.file, parseOptions.print);
   return badUsage("name a command, such as `ocelot run ./a.out`");
 }

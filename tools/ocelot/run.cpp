@@ -7,7 +7,9 @@
 #include <cstdlib>
 #include <functional>
 
+#include "support/files.h"
 #include "support/message_log.h"
+#include "support/path_pattern.h"
 #include "support/report.h"
 #include "tools/exit_status.h"
 #include "tools/installation.h"
@@ -116,12 +118,27 @@ Ending runOnOcelot(const std::vector<std::string>& command, const Configuration&
   }
 }
 
+// A folder that cannot be written is better known before the run, and one that stays empty can
+// still be replayed. Each process makes its own if the name has its id.
+void prepareCheckpoints(const CheckpointSettings& settings, const FlagValues& flags) {
+  for (const auto& [name, value] : flags) {
+    if (settings.enabled || !name.starts_with("--checkpoint-")) continue;
+    throw Error(fmt::format("{} needs --checkpoint DIR", name));
+  }
+  if (!settings.enabled) return;
+  const std::string stem = settings.path + settings.prefix;
+  std::string folder = expandPath(stem.substr(0, stem.find("%p")));
+  folder.erase(folder.rfind('/') + 1);
+  if (!folder.empty()) createFolders(folder);
+}
+
 }  // namespace
 
 int run(const RunArguments& arguments) {
   Ending ending;
   {
     const Configuration configuration = exportConfiguration(arguments.flags);
+    prepareCheckpoints(configuration.checkpoint, arguments.flags);
     ReportCollector collector(configuration);
     ending = runOnOcelot(arguments.command, configuration, collector);
     ending.status = collector.finish(ending.status);

@@ -4,6 +4,8 @@
 
 #include <atomic>
 
+#include "executive/launch.h"
+#include "executive/recording/launch_watch.h"
 #include "support/diagnostics.h"
 
 namespace ocelot::emulated {
@@ -78,6 +80,9 @@ void ObjectSources::addElements(std::span<const Operand> elements, Type type) {
 texture::Descriptor findObject(const Lanes& lanes, unsigned lane, ObjectKind kind) {
   const texture::Handle handle = lanes.source<texture::Handle>(0)[lane];
   const std::optional<texture::Descriptor> found = texture::objectTable().find(handle);
+  if (executive::LaunchWatch* const watch = lanes.launch().request.watch; watch && found) {
+    watch->useObject(handle, *found);
+  }
   if (found && found->kind == kind) return *found;
   const std::string reason = found ? fmt::format("it is a {} object", nameOf(found->kind))
                                    : "it was destroyed, or never created";

@@ -4,6 +4,7 @@
 #include "executive/memory/device_memory.h"
 #include "executive/semantics/half.h"
 #include "executive/texture/reader.h"
+#include "ocelot/trace/launch_info.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -15,11 +16,11 @@ using texture::Texel;
 
 // From an address to the end of its allocation. Empty if there is none.
 std::span<const std::byte> bytesFrom(const Lanes& lanes, Address address) {
-  const executive::PageTable::Entry& page = lanes.warp().pages->at(address);
+  const executive::DeviceMemory& memory = lanes.launch().memory;
+  const executive::PageTable::Entry& page = memory.pages(lanes.launch().info.device).at(address);
   if (const std::byte* const bytes = page.locate(address, 1)) {
     return {bytes, page.begin + page.size - address};
   }
-  const executive::DeviceMemory& memory = lanes.launch().memory;
   if (memory.isDeviceAddress(address)) return {};
   const auto registered = memory.find(address);
   const std::uint64_t size = registered ? registered->address + registered->size - address : 0;

@@ -6,6 +6,7 @@
 #include "executive/emulated/lowering/function_lowering.h"
 #include "executive/hardware.h"
 #include "executive/launch.h"
+#include "executive/recording/launch_watch.h"
 #include "ocelot/trace/launch_info.h"
 
 namespace ocelot::emulated {
@@ -61,6 +62,11 @@ uint64_t cycles() {
   return static_cast<uint64_t>(static_cast<double>(uptime.count()) * kCyclesPerNanosecond);
 }
 
+uint32_t gridId(Lanes& lanes) {
+  if (executive::LaunchWatch* const watch = lanes.launch().request.watch) watch->readsGridId();
+  return lanes.launch().info.id + 1;
+}
+
 using ReadShape = Dim3 (*)(Lanes&);
 constexpr auto kLaunchShapes = std::to_array<Named<ReadShape>>({
     {"ntid", [](Lanes& lanes) { return lanes.launch().info.block; }},
@@ -79,7 +85,7 @@ constexpr auto kLaunchWords = std::to_array<Named<ReadWord>>({
     {"warpid", [](Lanes& lanes) { return lanes.warp().index; }},
     {"nwarpid", [](Lanes&) { return kWarpsPerMultiprocessor; }},
     {"nsmid", [](Lanes&) { return kMultiprocessors; }},
-    {"gridid", [](Lanes& lanes) -> uint32_t { return lanes.launch().info.id + 1; }},
+    {"gridid", gridId},
     {"cluster_ctarank", [](Lanes& lanes) { return lanes.block().rank; }},
     {"cluster_nctarank",
      [](Lanes& lanes) -> uint32_t { return lanes.launch().clusterShape.volume(); }},
@@ -157,7 +163,10 @@ std::optional<Value> lowerComponent(Lowerer& in, std::string_view name, unsigned
 
 Value lowerTimer(Lowerer& in, ReadTime read) {
   const Value value = in.temporary(Width::Double);
-  Step& step = in.effect({value}, {}, [read](Lanes& lanes) { lanes.fill(0, read()); });
+  Step& step = in.effect({value}, {}, [read, &body = in.function().body()](Lanes& lanes) {
+    if (executive::LaunchWatch* const watch = lanes.launch().request.watch) watch->readsClock(body);
+    lanes.fill(0, read());
+  });
   step.polls = true;
   step.perThread = false;
   return value;

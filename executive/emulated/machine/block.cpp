@@ -6,7 +6,9 @@
 #include "executive/emulated/handlers/simd.h"
 #include "executive/emulated/machine/calls.h"
 #include "executive/emulated/machine/events.h"
+#include "executive/launch.h"
 #include "executive/memory/device_memory.h"
+#include "executive/recording/launch_watch.h"
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/synchronization_events.h"
 #include "ocelot/trace/warp_events.h"
@@ -70,6 +72,7 @@ void bindWarp(Warp& warp, Block& block, unsigned index) {
   warp.index = index;
   warp.block = &block;
   warp.pages = &launch.memory.pages(launch.info.device);
+  if (launch.request.watch != nullptr) warp.pages = &launch.request.watch->pages(*warp.pages);
   warp.blendResult = {forThisCpu<blendResult<std::uint32_t>>(),
                       forThisCpu<blendResult<std::uint64_t>>()};
   warp.readyCount = 0;

@@ -5,6 +5,7 @@
 #include "executive/emulated/machine/access_watch.h"
 #include "executive/launch.h"
 #include "executive/memory/device_memory.h"
+#include "executive/recording/launch_watch.h"
 #include "ocelot/trace/access_events.h"
 #include "ocelot/trace/generator.h"
 
@@ -60,6 +61,11 @@ Bounds boundsOf(const Lanes& lanes, MemorySpace space) {
   }
 }
 
+// A warp's own table holds only what it may reach without telling the launch's watch.
+const executive::PageTable& allPages(const Lanes& lanes) {
+  return lanes.launch().memory.pages(lanes.launch().info.device);
+}
+
 std::byte* bytesAt(const Lanes& lanes, const AccessShape& shape, unsigned lane, Place place) {
   const bool writes = shape.kind != AccessKind::Read;
   const Bounds bounds = boundsOf(lanes, place.space);
@@ -82,7 +88,7 @@ std::byte* bytesAt(const Lanes& lanes, const AccessShape& shape, unsigned lane, 
   if (place.address - executive::kArenaBase >= executive::kArenaEnd - executive::kArenaBase) {
     return lanes.launch().memory.resolve(place.address, shape.bytes);
   }
-  return lanes.warp().pages->at(place.address).locate(place.address, shape.bytes, writes);
+  return allPages(lanes).at(place.address).locate(place.address, shape.bytes, writes);
 }
 
 FaultKind faultAt(const AccessShape& shape, Place place) {
@@ -195,7 +201,7 @@ unsigned ownerOf(const Lanes& lanes, std::uint64_t sharedAddress) {
 // Where it starts, or 0 if the address is an offset.
 Address allocationOf(const Lanes& lanes, Address address) {
   if (address < executive::kWindowSize) return 0;
-  if (const Address begin = lanes.warp().pages->at(address).begin) return begin;
+  if (const Address begin = allPages(lanes).at(address).begin) return begin;
   const auto registered = lanes.launch().memory.find(address);
   return registered ? registered->address : 0;
 }
@@ -290,6 +296,12 @@ Located Lanes::locate(const AccessShape& shape, const std::uint64_t* addresses) 
     located.pointers[lane] = aligned ? bytesAt(*this, shape, lane, place) : nullptr;
     if (located.pointers[lane] == nullptr) faulting |= laneBit(lane);
     if (place.space == MemorySpace::Shared) located.shared |= laneBit(lane);
+  }
+  executive::LaunchWatch* const watch = launch().request.watch;
+  if (watch != nullptr && !hasNarrowAddresses(shape.space)) {
+    for (const LaneMask part : {active_ & ~faulting, faulting}) {
+      if (part != 0) watch->access(addresses, part, shape.bytes, shape.kind, origin());
+    }
   }
   if (faulting != 0) reportFaults(*this, shape, addresses, faulting);
   if (!shape.announced && launch().hooks.wants(Events::Accesses))

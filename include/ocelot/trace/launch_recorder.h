@@ -58,7 +58,7 @@ enum class Lifetime : std::uint8_t {
   Throughout,
   Allocated,     // By the launch.
   Freed,         // By the launch.
-  FreedEarlier,  // The launch used its addresses all the same.
+  FreedEarlier,  // Or otherwise out of reach. The launch used its addresses all the same.
 };
 
 struct BufferInfo {

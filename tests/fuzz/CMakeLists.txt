@@ -1,0 +1,20 @@
+# With OCELOT_FUZZ these are libFuzzer programs. Otherwise they are only compiled, to stay fit.
+foreach(name checkpoint fatbin ptx)
+  if(OCELOT_FUZZ)
+    add_executable(fuzz_${name} fuzz_${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT fuzz_${name}.cpp)
+  endif()
+endforeach()
+
+target_link_libraries(fuzz_fatbin PRIVATE ocelot_ptx)
+target_link_libraries(fuzz_ptx PRIVATE ocelot_ptx)
+target_link_libraries(fuzz_checkpoint PRIVATE ocelot_support ${ZSTD_LIBRARY})
+if(OCELOT_FUZZ)
+  # The reader alone, because the rest of its layer is slow to instrument.
+  foreach(name block_file checkpoint_file checkpoint_folder comparison elements encoding)
+    target_sources(fuzz_checkpoint PRIVATE ${PROJECT_SOURCE_DIR}/trace/checkpoint/${name}.cpp)
+  endforeach()
+endif()
+target_compile_definitions(fuzz_checkpoint PRIVATE OCELOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -1,0 +1,249 @@
+#include "tools/ocelot/replay_workers.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <map>
+#include <optional>
+
+#include "support/text.h"
+#include "tools/installation.h"
+#include "trace/checkpoint/checkpoint_file.h"
+#include "trace/checkpoint/encoding.h"
+
+namespace ocelot::tools {
+namespace {
+
+using checkpoint::File;
+using checkpoint::Verdict;
+
+// A worker's status when its device is not set up as the next checkpoint needs.
+constexpr int kWantsSuccessor = 86;
+
+bool receive(const File& socket, std::span<std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t done = recv(socket.descriptor(), bytes.data(), bytes.size(), 0);
+    if (done <= 0 && (done == 0 || errno != EINTR)) return false;
+    bytes = bytes.subspan(std::max<ssize_t>(done, 0));
+  }
+  return true;
+}
+
+std::optional<std::size_t> receiveNumber(const File& socket) {
+  std::size_t number = 0;
+  const bool received = receive(socket, std::as_writable_bytes(std::span(&number, 1)));
+  return received ? std::optional(number) : std::nullopt;
+}
+
+// If the other side is gone, the next receive() tells.
+void transmit(const File& socket, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t done = send(socket.descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (done < 0 && errno != EINTR) return;
+    bytes = bytes.subspan(std::max<ssize_t>(done, 0));
+  }
+}
+
+void transmitNumber(const File& socket, std::size_t number) {
+  transmit(socket, std::as_bytes(std::span(&number, 1)));
+}
+
+// What a child process does.
+class Replayer {
+ public:
+  Replayer(const ReplayArguments& arguments, const Configuration& configuration)
+      : arguments_(arguments), configuration_(configuration) {}
+
+  Verdict replay(const std::string& path) {
+    Verdict verdict;
+    try {
+      const checkpoint::CheckpointFile file(path);
+      const checkpoint::Checkpoint& checkpoint = file.checkpoint();
+      verdict.kernel = checkpoint.setup.kernel;
+      verdict.launch = checkpoint.origin.launch;
+      const LaunchOutcome& outcome = checkpoint.outcome;
+      if (!outcome.obstacle.empty() && !arguments_.all) {
+        verdict.status = Verdict::Status::Skipped;
+        verdict.reasons = {printable(outcome.obstacle)};
+        return verdict;
+      }
+      startDevice(checkpoint.origin);
+      function_(file, arguments_.options, verdict);
+      const std::string& excuse = outcome.obstacle.empty() ? outcome.doubt : outcome.obstacle;
+      if (verdict.status == Verdict::Status::Failed && !excuse.empty()) {
+        verdict.reasons.push_back("noted at capture: " + printable(excuse));
+      }
+    } catch (const std::exception& error) {
+      verdict.status = Verdict::Status::Unreadable;
+      verdict.reasons = {error.what()};
+    }
+    return verdict;
+  }
+
+ private:
+  // One worker and one seed repeat a launch exactly, so those are kept unless others are asked for.
+  void startDevice(const checkpoint::Origin& origin) {
+    const auto isFree = [&](const char* flag, std::uint64_t value) {
+      return value == 0 && !arguments_.flags.contains(flag);
+    };
+    const std::pair schedule{
+        isFree("--workers", configuration_.workers) && origin.workers == 1 ? 1
+                                                                           : configuration_.workers,
+        isFree("--seed", configuration_.seed) ? origin.seed : configuration_.seed};
+    if (function_ != nullptr && schedule != schedule_) std::exit(kWantsSuccessor);
+    if (function_ != nullptr) return;
+    schedule_ = schedule;
+    exportSetting("executive.workerThreadLimit", std::to_string(schedule.first));
+    exportSetting("executive.seed", std::to_string(schedule.second));
+    const std::string path = Installation::find().libraries() + "/libocelot.so";
+    void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
+    void* const symbol = library != nullptr ? dlsym(library, checkpoint::kReplaySymbol) : nullptr;
+    if (symbol == nullptr) throw Error(dlerror());
+    function_ = reinterpret_cast<checkpoint::ReplayFunction*>(symbol);
+  }
+
+  const ReplayArguments& arguments_;
+  const Configuration& configuration_;
+  checkpoint::ReplayFunction* function_ = nullptr;
+  std::pair<unsigned, std::uint64_t> schedule_;
+};
+
+class Pool {
+ public:
+  Pool(const std::vector<std::string>& files, const ReplayArguments& arguments,
+       const Configuration& configuration)
+      : files_(files),
+        arguments_(arguments),
+        configuration_(configuration),
+        workers_(std::min<std::size_t>(arguments.jobs, files.size())) {
+    for (Worker& worker : workers_) assign(worker, next_++);
+  }
+
+  ~Pool() {
+    for (Worker& worker : workers_) reap(worker);
+  }
+
+  Verdict take(std::size_t index) {
+    while (!finished_.contains(index)) {
+      std::vector<pollfd> sockets;
+      for (const Worker& worker : workers_)
+        sockets.push_back({worker.socket.descriptor(), POLLIN, 0});
+      poll(sockets.data(), sockets.size(), -1);
+      for (std::size_t i = 0; i < workers_.size(); ++i) {
+        if (sockets[i].revents != 0) collect(workers_[i]);
+      }
+    }
+    return std::move(finished_.extract(index).mapped());
+  }
+
+ private:
+  struct Worker {
+    pid_t process = 0;
+    File socket;
+    std::size_t file = 0;
+  };
+
+  [[noreturn]] void serve(const File& socket) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (Worker& other : workers_) other.socket = File();
+    // Kernels that print a great deal write to stdout themselves.
+    dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+    std::signal(SIGALRM, SIG_DFL);
+    Replayer replayer(arguments_, configuration_);
+    const std::uint64_t seconds =
+        arguments_.timeoutSeconds * (1 + std::uint64_t{arguments_.options.repeat});
+    while (const std::optional<std::size_t> index = receiveNumber(socket)) {
+      alarm(std::min<std::uint64_t>(seconds, INT32_MAX));
+      const checkpoint::Bytes answer = checkpoint::encode(replayer.replay(files_[*index]));
+      alarm(0);
+      transmitNumber(socket, answer.size());
+      transmit(socket, answer);
+    }
+    std::exit(0);
+  }
+
+  void start(Worker& worker) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) failToStart();
+    worker.socket = File(ends[0]);
+    const File other(ends[1]);
+    std::fflush(nullptr);
+    worker.process = fork();
+    if (worker.process < 0) failToStart();
+    if (worker.process == 0) serve(other);
+  }
+
+  [[noreturn]] static void failToStart() {
+    throw Error(fmt::format("cannot start a process: {}", std::strerror(errno)));
+  }
+
+  void assign(Worker& worker, std::size_t file) {
+    if (worker.process == 0) start(worker);
+    worker.file = file;
+    transmitNumber(worker.socket, file);
+  }
+
+  // Gives its status, as waitpid does.
+  static int reap(Worker& worker) {
+    worker.socket = File();
+    int status = 0;
+    while (worker.process > 0 && waitpid(worker.process, &status, 0) < 0 && errno == EINTR) {
+    }
+    worker.process = 0;
+    return status;
+  }
+
+  std::string causeOfDeath(int status) const {
+    if (!WIFSIGNALED(status))
+      return fmt::format("its process ended with status {}", WEXITSTATUS(status));
+    if (WTERMSIG(status) != SIGALRM)
+      return fmt::format("its process was killed: {}", strsignal(WTERMSIG(status)));
+    return fmt::format("it did not finish within {}; see --timeout",
+                       counted(arguments_.timeoutSeconds, "second"));
+  }
+
+  void collect(Worker& worker) {
+    const std::optional<std::size_t> size = receiveNumber(worker.socket);
+    checkpoint::Bytes answer(size.value_or(0));
+    if (size && receive(worker.socket, answer)) {
+      finished_[worker.file] = checkpoint::decode<Verdict>(answer);
+    } else {
+      const int status = reap(worker);
+      if (WIFEXITED(status) && WEXITSTATUS(status) == kWantsSuccessor)
+        return assign(worker, worker.file);
+      finished_[worker.file] = {.status = Verdict::Status::Failed,
+                                .reasons = {causeOfDeath(status)}};
+    }
+    if (next_ < files_.size()) return assign(worker, next_++);
+    reap(worker);
+  }
+
+  const std::vector<std::string>& files_;
+  const ReplayArguments& arguments_;
+  const Configuration& configuration_;
+  std::vector<Worker> workers_;
+  std::size_t next_ = 0;
+  std::map<std::size_t, Verdict> finished_;
+};
+
+}  // namespace
+
+void replayInWorkers(const std::vector<std::string>& files, const ReplayArguments& arguments,
+                     const Configuration& configuration,
+                     const std::function<void(std::size_t, Verdict)>& done) {
+  std::signal(SIGCHLD, SIG_DFL);
+  Pool pool(files, arguments, configuration);
+  for (std::size_t index = 0; index < files.size(); ++index) done(index, pool.take(index));
+}
+
+}  // namespace ocelot::tools

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "tools/ocelot/replay.h"
+
+namespace ocelot::tools {
+
+// Replays each file in one of `arguments.jobs` child processes, and calls `done` for each in their
+// order. A launch that hangs or crashes its process fails, and the others go on.
+void replayInWorkers(const std::vector<std::string>& files, const ReplayArguments& arguments,
+                     const Configuration& configuration,
+                     const std::function<void(std::size_t, checkpoint::Verdict)>& done);
+
+}  // namespace ocelot::tools

@@ -1,0 +1,156 @@
+#include "trace/checkpoint/checkpoint_file.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "support/files.h"
+#include "trace/checkpoint/checkpoint_folder.h"
+#include "trace/checkpoint/encoding.h"
+
+namespace ocelot::checkpoint {
+namespace {
+
+constexpr std::uint64_t kMostBlobBytes = std::uint64_t{512} << 20;
+
+template <class Read>
+auto orUnreadable(Read read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    throw Unreadable(error.what());
+  }
+}
+
+void require(bool condition, const char* otherwise) {
+  if (!condition) throw Error(fmt::format("it is inconsistent: {}", otherwise));
+}
+
+bool liesWithin(const MemoryRange& range, std::uint64_t size) {
+  return range.offset <= size && range.size <= size - range.offset;
+}
+
+void validate(const Buffer& buffer) {
+  require(buffer.size != 0 && buffer.address + buffer.size > buffer.address,
+          "a buffer has an impossible size");
+  require(
+      buffer.pieces.empty() || (buffer.aliasOf == 0 && buffer.lifetime != Lifetime::FreedEarlier),
+      "a buffer has content that it cannot have");
+  require(buffer.kind == AllocationKind::Heap ||
+              (buffer.lifetime != Lifetime::Allocated && buffer.lifetime != Lifetime::Freed),
+          "the launch allocates or frees memory outside its heap");
+  std::uint64_t end = 0;
+  for (const Piece& piece : buffer.pieces) {
+    for (const MemoryRange& range : piece.ranges) {
+      require(range.size != 0 && range.offset >= end && liesWithin(range, buffer.size),
+              "content overlaps other content, or lies outside its buffer");
+      end = range.end();
+    }
+    require(!piece.ranges.empty() && piece.size() <= kMostPieceBytes,
+            "a piece has an impossible size");
+  }
+}
+
+void validate(const Checkpoint& checkpoint) {
+  for (const Blob* blob : {&checkpoint.texts, &checkpoint.symbols}) {
+    require(blob->size <= kMostBlobBytes &&
+                blob->blocks.size() == (blob->size + kBlobBlockBytes - 1) / kBlobBlockBytes,
+            "its program has an impossible size");
+  }
+  for (const MemoryRange& parameter : checkpoint.setup.parameterLayout) {
+    require(liesWithin(parameter, checkpoint.setup.parameters.size()),
+            "a parameter lies outside the parameters");
+  }
+  Address last = 0;
+  for (const Buffer& buffer : checkpoint.buffers) {
+    require(std::exchange(last, buffer.address) < buffer.address, "its buffers are out of order");
+    validate(buffer);
+  }
+}
+
+Checkpoint readRecord(const BlockReader& file) {
+  Bytes record;
+  if (file.read(file.header().record, 1, kMostRecordBytes, record) != file.size()) {
+    throw Error("it is corrupt: other data follows its end");
+  }
+  Checkpoint checkpoint = decode<Checkpoint>(record);
+  validate(checkpoint);
+  return checkpoint;
+}
+
+std::size_t sizeOfBlock(const Blob& blob, std::size_t index) {
+  return std::min<std::uint64_t>(kBlobBlockBytes, blob.size - index * kBlobBlockBytes);
+}
+
+}  // namespace
+
+CheckpointFile::CheckpointFile(const std::string& path)
+    : own_(orUnreadable([&] { return BlockReader(path, FileKind::Launch); })),
+      checkpoint_(orUnreadable([&] { return readRecord(own_); })),
+      contentPath_(store() == Hash{} ? "" : folderOf(path) + contentFileName(store())) {}
+
+void CheckpointFile::read(Position position, std::size_t size, Bytes& content) const {
+  if (position == kZeros) return content.assign(size, std::byte{0});
+  const bool own = contentPath_.empty();
+  try {
+    if (!own && !content_) content_.emplace(contentPath_, FileKind::Content);
+    if (!own && content_->header().store != store()) throw Error("it belongs to another run");
+    (own ? own_ : *content_).read(position, size, size, content);
+  } catch (const Error& error) {
+    if (own) throw Unreadable(error.what());
+    throw Unreadable(fmt::format("it needs {}: {}", displayPath(contentPath_), error.what()));
+  }
+}
+
+Bytes CheckpointFile::readBlob(const Blob& blob) const {
+  Bytes all, block;
+  for (std::size_t index = 0; index < blob.blocks.size(); ++index) {
+    read(blob.blocks[index], sizeOfBlock(blob, index), block);
+    all.insert(all.end(), block.begin(), block.end());
+  }
+  return all;
+}
+
+std::vector<ProgramText> CheckpointFile::texts() const {
+  return orUnreadable([&] {
+    auto texts = decode<std::vector<ProgramText>>(readBlob(checkpoint_.texts));
+    require(checkpoint_.setup.unit < texts.size(), "it lacks the PTX of its kernel");
+    return texts;
+  });
+}
+
+std::string CheckpointFile::kernelText() const { return texts()[checkpoint_.setup.unit].ptx; }
+
+std::vector<ProgramSymbol> CheckpointFile::symbols() const {
+  return orUnreadable(
+      [&] { return decode<std::vector<ProgramSymbol>>(readBlob(checkpoint_.symbols)); });
+}
+
+Bytes CheckpointFile::packed() const {
+  Checkpoint copy = checkpoint_;
+  Bytes blocks, content;
+  std::map<std::pair<Position, std::size_t>, Position> moved;
+  const auto move = [&](Position& position, std::size_t size) {
+    if (position == kZeros) return;
+    const auto [place, isNew] = moved.try_emplace({position, size}, kHeaderBytes + blocks.size());
+    if (isNew) {
+      read(position, size, content);
+      appendBlock(blocks, content, hashOf(content));
+    }
+    position = place->second;
+  };
+  for (Blob* blob : {&copy.texts, &copy.symbols}) {
+    for (std::size_t index = 0; index < blob->blocks.size(); ++index) {
+      move(blob->blocks[index], sizeOfBlock(*blob, index));
+    }
+  }
+  for (Buffer& buffer : copy.buffers) {
+    for (Piece& piece : buffer.pieces) {
+      move(piece.before, piece.size());
+      move(piece.after, piece.size());
+    }
+  }
+  return launchFile(copy, {}, blocks);
+}
+
+}  // namespace ocelot::checkpoint
