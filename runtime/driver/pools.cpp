@@ -20,7 +20,7 @@ Location memoryOf(CUdevice device) {
 CUdeviceptr allocateInStream(size_t bytes, const std::shared_ptr<MemoryPool>& pool,
                              CUstream handle) {
   const std::shared_ptr<Stream> stream = Stream::of(handle);
-  require(!pool->imported);
+  require(pool->importOf == 0);
   if (bytes == 0) return 0;
   if (!isCapturing(*stream)) {
     forbidIfCapturing(*stream);

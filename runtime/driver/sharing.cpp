@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <mutex>
 #include <vector>
 
@@ -72,9 +73,20 @@ void requireDescriptor(CUmemAllocationHandleType type, unsigned long long flags)
 
 // What a pool's descriptor holds. The memory travels with each pointer's handle.
 struct PoolDescription {
-  std::uint64_t mark;
+  std::uint64_t mark, name;
   Location location;
 };
+
+struct PoolPointer {
+  SharedFile::Ticket ticket;
+  std::uint64_t pool;
+  std::byte unused[24];
+};
+
+// Differs between the pools of all processes.
+std::uint64_t nameOf(const MemoryPool& pool) {
+  return static_cast<std::uint64_t>(getpid()) << 40 | pool.id();
+}
 
 }  // namespace
 
@@ -151,7 +163,7 @@ OCELOT_API CUresult cuMemPoolExportToShareableHandle(void* descriptor, CUmemoryP
     requireDescriptor(type, flags);
     require(descriptor != nullptr && (pool->handleTypes() & type) != 0);
     if (pool->kind() != AllocationKind::Device) failUnsupported("sharing a pool of host memory");
-    const PoolDescription description{kPoolMark, pool->location()};
+    const PoolDescription description{kPoolMark, nameOf(*pool), pool->location()};
     const int file = memfd_create("ocelot-pool", 0);
     if (write(file, &description, sizeof description) != sizeof description) {
       close(file);
@@ -172,7 +184,7 @@ OCELOT_API CUresult cuMemPoolImportFromShareableHandle(CUmemoryPool* handle, voi
     require(handle != nullptr && bytes == sizeof description && description.mark == kPoolMark);
     requireDevice(description.location.device);
     const auto pool = MemoryPool::makePublished(nullptr, description.location);
-    pool->imported = true;
+    pool->importOf = description.name;
     *handle = pool->handle();
   });
 }
@@ -182,7 +194,8 @@ OCELOT_API CUresult cuMemPoolExportPointer(CUmemPoolPtrExportData* data, CUdevic
     const Block block = ownBlock(address);
     require(data != nullptr && block.pool && block.pool->handleTypes() != CU_MEM_HANDLE_TYPE_NONE &&
             block.kind == AllocationKind::Device);
-    *data = exported(block)->handle<CUmemPoolPtrExportData>();
+    *data = std::bit_cast<CUmemPoolPtrExportData>(
+        PoolPointer{exported(block)->ticket(), nameOf(*block.pool)});
   });
 }
 
@@ -190,9 +203,10 @@ OCELOT_API CUresult cuMemPoolImportPointer(CUdeviceptr* address, CUmemoryPool ha
                                            CUmemPoolPtrExportData* data) {
   return driverCall(__func__, [&] {
     const std::shared_ptr<MemoryPool> pool = MemoryPool::of(handle);
-    require(address != nullptr && pool->imported);
-    const auto file = std::make_shared<SharedFile>(kMemory, SharedFile::ticketIn(required(data)),
-                                                   CUDA_ERROR_INVALID_VALUE);
+    const auto pointer = std::bit_cast<PoolPointer>(required(data));
+    require(address != nullptr && pool->importOf != 0 && pool->importOf == pointer.pool);
+    const auto file =
+        std::make_shared<SharedFile>(kMemory, pointer.ticket, CUDA_ERROR_INVALID_VALUE);
     *address =
         allocations().allocateFrom(pool, *Context::current().legacyStream(), file->ticket().size);
     moveInto(file, *address, true);

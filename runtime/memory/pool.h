@@ -38,7 +38,8 @@ class MemoryPool final : public Handled<MemoryPool, CUmemoryPool, CUDA_ERROR_INV
   CUmemAccess_flags access(const CUmemLocation& from);
   void setAccess(const CUmemAccessDesc& wanted);
 
-  bool imported = false;  // It holds what another pool lends, and has nothing to lend itself.
+  // If not 0, it names a pool of some process. This one holds what that lends, and lends nothing.
+  std::uint64_t importOf = 0;
 
  private:
   std::uint64_t reserved() const;

@@ -45,6 +45,9 @@ class Devices(EndToEnd):
         self.part("poolAccess", "--device-count 3", "0 0 700")
         self.part("mappingAccess", "--device-count 3", "0 0 0 700 700 0 700")
 
+    def test_a_pointer_is_imported_only_into_its_own_pool(self) -> None:
+        self.part("importedPools", "--device-count 2", "0 1 0")
+
     def test_streams_and_events_of_two_devices_with_one_worker(self) -> None:
         result = self.part("streamsAndEvents", "--device-count 2 --workers 1", "0 0 3 400 400 400")
         self.assertIn("the kernel is on device 1, and the stream on device 0", result.stderr)

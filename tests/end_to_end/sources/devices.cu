@@ -145,6 +145,25 @@ void poolAccess() {
   }
 }
 
+void importedPools() {
+  const auto kDescriptor = cudaMemHandleTypePosixFileDescriptor;
+  cudaMemPool_t own, imported[2];
+  cudaMemPoolPtrExportData data;
+  void* memory = nullptr;
+  for (int device : {0, 1}) {
+    const cudaMemPoolProps properties{
+        cudaMemAllocationTypePinned, kDescriptor, {cudaMemLocationTypeDevice, device}};
+    long descriptor = 0;
+    cudaMemPoolCreate(&own, &properties);
+    cudaMemPoolExportToShareableHandle(&descriptor, own, kDescriptor, 0);
+    cudaMemPoolImportFromShareableHandle(&imported[device], reinterpret_cast<void*>(descriptor),
+                                         kDescriptor, 0);
+  }
+  cudaMallocFromPoolAsync(&memory, 4, own, nullptr);
+  SHOW(cudaMemPoolExportPointer(&data, memory));
+  for (cudaMemPool_t pool : imported) SHOW(cudaMemPoolImportPointer(&memory, pool, &data));
+}
+
 void mappingAccess() {
   const size_t size = 2 << 20;
   const CUmemAllocationProp properties{
@@ -274,6 +293,7 @@ int main(int, char** arguments) {
   PART(separateState);
   PART(peerAccess);
   PART(poolAccess);
+  PART(importedPools);
   PART(mappingAccess);
   PART(streamsAndEvents);
   PART(smallMemory);
