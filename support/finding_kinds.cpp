@@ -16,6 +16,7 @@ constexpr FindingKind kKinds[] = {
     {"race", "race", "Conflicting accesses in one launch that nothing orders"},
     {"barrier-divergence", "sync", "Threads of a block meet at different barriers"},
     {"invalid-mask", "sync", "A warp operation's mask does not suit the lanes that take part"},
+    {"invalid-barrier", "sync", "An mbarrier, a cluster's barrier or a counted barrier is misused"},
     {"deadlock", "sync", "Threads wait for something that cannot happen"},
     {"stream-race", "stream", "Kernels, copies or the host conflict, and nothing orders them"},
     {"leak", "leak", "An allocation that is never freed"},

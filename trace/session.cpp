@@ -10,6 +10,7 @@
 #include "trace/init_checker/init_checker.h"
 #include "trace/locations/host_frames.h"
 #include "trace/memory_checker/memory_checker.h"
+#include "trace/sync_checker/sync_checker.h"
 
 namespace ocelot::trace {
 namespace {
@@ -42,6 +43,7 @@ void installGenerators(const Configuration& configuration, const MemoryMap& memo
   if (configuration.checkMemory) hooks.add(makeMemoryChecker(services));
   if (configuration.checkInit || configuration.checkSync)
     hooks.add(makeInitChecker(services, {configuration.checkInit, configuration.checkSync}));
+  if (configuration.checkSync) hooks.add(makeSyncChecker(services));
 }
 
 HostStack captureHostStack() {

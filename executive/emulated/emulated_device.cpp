@@ -10,6 +10,7 @@
 #include "executive/module.h"
 #include "executive/recording/launch_watch.h"
 #include "ocelot/trace/generator.h"
+#include "ocelot/trace/heap_events.h"
 #include "ocelot/trace/launch_info.h"
 
 namespace ocelot::emulated {
@@ -29,6 +30,12 @@ bool hasGlobalAtomics(const DecodedKernel& code) {
   });
 }
 
+void announceHeapCall(const HostCall& call, Address address, bool freed) {
+  HeapEvent event{call.lanes().event(), address, freed};
+  event.lanes = laneBit(call.lane());
+  call.lanes().launch().hooks.emit(Events::Allocations, &Generator::heapCall, event);
+}
+
 class EmulatedDevice final : public executive::Device {
  public:
   EmulatedDevice(executive::DeviceMemory& memory, const executive::Hooks& hooks,
@@ -43,11 +50,14 @@ class EmulatedDevice final : public executive::Device {
     externals_["vprintf"] = {forEachCaller([this](HostCall& call) { output_.callPrintf(call); })};
     externals_["__assertfail"] = {forEachCaller(callAssertFail), false};
     externals_["malloc"] = {forEachCaller([this](HostCall& call) {
-      call.setResult(mallocInKernel(heap_, call, call.argument(0), limits().heapBytes));
+      const Address address = mallocInKernel(heap_, call, call.argument(0), limits().heapBytes);
+      if (address != 0) announceHeapCall(call, address, false);
+      call.setResult(address);
     })};
     externals_["free"] = {forEachCaller([this](HostCall& call) {
       const Address address = call.argument(0);
-      if (address == 0 || freeInKernel(heap_, call, address)) return;
+      if (address == 0) return;
+      if (freeInKernel(heap_, call, address)) return announceHeapCall(call, address, true);
       call.lanes().fault(FaultKind::InvalidFree, {AddressSpace::Global, AccessKind::Write, 1},
                          call.lane(), address);
     })};
@@ -56,7 +66,7 @@ class EmulatedDevice final : public executive::Device {
   executive::KernelResources prepare(executive::Kernel& kernel) override {
     const std::lock_guard lock(decoding_);
     if (!kernel.prepared)
-      kernel.prepared = decodeKernel(kernel, externals_, hooks_.forKernel(kernel.name));
+      kernel.prepared = decodeKernel(kernel, externals_, hooks_.forKernel(kernel.name), seed_);
     const auto& code = static_cast<const DecodedKernel&>(*kernel.prepared);
     return {code.staticSharedBytes, code.functions.front().local.variableBytes, code.polls};
   }
@@ -82,7 +92,9 @@ class EmulatedDevice final : public executive::Device {
                                       launch.grid.z / cluster.z},
                       .stackBytes = limits().stackBytes,
                       .seed = seed_,
-                      .checked = hooks.wants(Events::Faults)};
+                      .checked = hooks.wants(Events::Faults),
+                      .watchesSync = hooks.wants(Events::SyncFaults)};
+    resolveBounds(state);
     if (launch.cooperative) {
       state.gridWorkspace = memory_
                                 .allocate({.size = kGridWorkspaceBytes,
@@ -102,6 +114,7 @@ class EmulatedDevice final : public executive::Device {
     GridJob job(state, group_->pool);
     group_->pool.run(job, {launch.priority, code.polls});
     hooks.emit(Events::Launches, &Generator::launchEnds, state.info);
+    job.reportDeadlock();
     if (launch.cooperative) memory_.release(state.gridWorkspace);
     return std::move(state.result);
   }

@@ -5,9 +5,13 @@
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 
 #include "executive/emulated/handlers/control.h"
+#include "executive/emulated/machine/deadlock.h"
+#include "executive/emulated/machine/spin_probe.h"
 #include "executive/hardware.h"
+#include "ocelot/trace/generator.h"
 #include "ocelot/trace/launch_info.h"
 
 namespace ocelot::emulated {
@@ -27,12 +31,27 @@ constexpr unsigned kFruitlessTurnsBeforeYield = 64;
 // A loop around a barrier and a plain load may be waiting too, though it does not look so.
 constexpr unsigned kBusyTurnsBeforeDoubt = 2048;
 
+// A block that polls may wait for all before it in its run, which must then be resident together.
+constexpr std::uint64_t kLongestPollingShuffle = 32;
+
 // What an H100 holds at once, and so what a kernel may count on.
 std::uint64_t mostResidentClusters(const LaunchState& launch) {
-  constexpr std::uint64_t kBlocksEach = 32, kThreadsEach = 2048;
-  const std::uint64_t blocks = executive::kMultiprocessors *
-                               std::min(kBlocksEach, kThreadsEach / launch.info.block.volume());
-  return blocks / launch.clusterShape.volume();
+  constexpr std::uint64_t kBlocksEach = 32, kThreadsEach = 2048, kSharedBytesEach = 228 << 10;
+  const LaunchInfo& info = launch.info;
+  const std::uint64_t shared =
+      executive::kReservedSharedBytes + info.staticSharedBytes + info.dynamicSharedBytes;
+  const std::uint64_t each =
+      std::min({kBlocksEach, kThreadsEach / executive::alignUp(info.block.volume(), kWarpSize),
+                kSharedBytesEach / shared});
+  return executive::kMultiprocessors * std::max<std::uint64_t>(each, 1) /
+         launch.clusterShape.volume();
+}
+
+std::vector<std::uint16_t> shuffledIndices(std::uint64_t count, std::uint64_t seed) {
+  std::vector<std::uint16_t> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  executive::Random(seed, ~count).shuffle(indices.data(), indices.size());
+  return indices;
 }
 
 // The application's floating-point mode neither reaches kernels nor is changed by them.
@@ -50,7 +69,12 @@ class KernelFloatMode {
 class GridJob::Worker {
  public:
   Worker(GridJob& job, executive::WorkerPool::Seat& seat, Clusters& clusters)
-      : job_(job), seat_(seat), clusters_(clusters) {}
+      : job_(job), seat_(seat), clusters_(clusters) {
+    if (!job.launch_.watchesSync) return;
+    thread_.emplace(&job);
+    // The first worker is the thread that brought the job.
+    if (job.waitingForSeat_) job.waitingForSeat_.reset();
+  }
 
   void run() {
     if (job_.total_ > 1 &&
@@ -58,13 +82,16 @@ class GridJob::Worker {
       share();
     if (!shared_ && job_.total_ > 1) start_ = Clock::now();
     while (resident_ > 0 || admit()) {
-      if (takeTurns()) {
+      const bool progress = takeTurns(), circles = thread_ && allCircle();
+      if (thread_ && !circles) thread_->moves();
+      if (progress && !circles) {
         fruitlessTurns_ = 0;
         continue;
       }
-      for (std::size_t more = resident_;
-           more > 0 && resident_ < mostResidentClusters(job_.launch_) && admit(); --more) {
+      const std::size_t before = resident_;
+      while (resident_ < 2 * before && admit()) {
       }
+      if (circles && resident_ == before && standsStill()) return;
       // Perhaps the host, or a thread with no core, is what they wait for.
       if (++fruitlessTurns_ >= kFruitlessTurnsBeforeYield) std::this_thread::yield();
     }
@@ -90,9 +117,57 @@ class GridJob::Worker {
     return next_ < end_;
   }
 
+  std::span<const std::unique_ptr<Cluster>> residents() const {
+    return std::span(clusters_).first(resident_);
+  }
+
+  bool allCircle() const {
+    return resident_ > 0 &&
+           std::ranges::all_of(residents(), [](const std::unique_ptr<Cluster>& cluster) {
+             return cluster->state<SpinProbe>().circles();
+           });
+  }
+
+  // While all its clusters go round in circles. True once that is known to be so everywhere.
+  bool standsStill() {
+    if (std::ranges::all_of(residents(), [](const std::unique_ptr<Cluster>& cluster) {
+          return cluster->state<SpinProbe>().hasLapped();
+        })) {
+      for (const auto& cluster : residents()) cluster->state<SpinProbe>().beginLap();
+      thread_->lapped();
+    }
+    if (!thread_->deadlocked()) return false;
+    job_.standsStill_ = true;
+    for (const auto& cluster : residents()) recordWaits(*cluster);
+    return true;
+  }
+
+  void sample(Cluster& cluster) {
+    SpinProbe& probe = cluster.state<SpinProbe>();
+    probe.sample(cluster);
+    if (probe.isDeadlocked()) abortInDeadlock(cluster);
+  }
+
+  // Whether a kernel that polls finishes may not depend on the number of workers.
+  bool takeRoom() {
+    if (!job_.launch_.code.polls) return resident_ < job_.capacity_;
+    std::uint64_t taken = job_.resident_;
+    while (taken < job_.capacity_ && !job_.resident_.compare_exchange_weak(taken, taken + 1)) {
+    }
+    return taken < job_.capacity_;
+  }
+
+  void leaveRoom() {
+    if (job_.launch_.code.polls) --job_.resident_;
+  }
+
   bool admit() {
     if (resident_ == 0 && !job_.launch_.hooks.serial()) seat_.serveMoreUrgent();
-    if (next_ >= end_ && !claim()) return false;
+    if (!takeRoom()) return false;
+    if (next_ >= end_ && !claim()) {
+      leaveRoom();
+      return false;
+    }
     if (resident_ == clusters_.size()) clusters_.push_back(std::make_unique<Cluster>());
     Cluster& cluster = *clusters_[resident_];
     if (resident_++ == bound_) {
@@ -100,7 +175,7 @@ class GridJob::Worker {
       ++bound_;
     }
     cluster.worker = seat_.number();
-    cluster.start(next_++);
+    cluster.start(job_.clusterInTurn(next_++));
     return true;
   }
 
@@ -117,7 +192,10 @@ class GridJob::Worker {
       progress = progress || !waits;
       if (outcome == Cluster::Outcome::Finished) {
         std::rotate(&clusters_[i], &clusters_[i] + 1, clusters_.data() + resident_--);
+        leaveRoom();
+        if (thread_) thread_->moves();
       } else {
+        if (thread_) sample(*clusters_[i]);
         ++i;
         if (waits || !job_.launch_.hooks.serial()) seat_.giveWay(waits);
       }
@@ -134,12 +212,40 @@ class GridJob::Worker {
   std::size_t resident_ = 0, bound_ = 0;
   std::uint64_t next_ = 0, end_ = 0;
   bool shared_ = false;
+  std::optional<executive::KernelThread> thread_;  // If synchronisation is watched.
   Clock::time_point start_;
   unsigned fruitlessTurns_ = 0, busyTurns_ = 0;
 };
 
 GridJob::GridJob(LaunchState& launch, executive::WorkerPool& pool)
-    : launch_(launch), pool_(pool), total_(launch.clusterGrid.volume()) {}
+    : launch_(launch),
+      pool_(pool),
+      total_(launch.clusterGrid.volume()),
+      capacity_(mostResidentClusters(launch)) {
+  if (launch.watchesSync) waitingForSeat_.emplace(this);
+  if (launch.seed == 0) return;
+  // Only blocks that a GPU could hold together change places: kernels count on that.
+  const std::uint64_t run =
+      std::min({total_, capacity_, launch.code.polls ? kLongestPollingShuffle : capacity_});
+  order_ = shuffledIndices(run, launch.seed);
+  lastOrder_ = shuffledIndices(total_ % run, launch.seed);
+}
+
+std::uint64_t GridJob::clusterInTurn(std::uint64_t turn) const {
+  if (order_.empty()) return turn;
+  const std::uint64_t place = turn % order_.size(), first = turn - place;
+  return first + (total_ - first >= order_.size() ? order_ : lastOrder_)[place];
+}
+
+void GridJob::reportDeadlock() {
+  if (!launch_.waits) return;
+  const std::uint64_t withoutRoom =
+      standsStill_ ? (total_ - std::min(total_, next_.load())) * launch_.clusterShape.volume() : 0;
+  launch_.hooks.emit(Events::SyncFaults, &Generator::deadlock,
+                     DeadlockEvent{launch_.info, *launch_.waits, withoutRoom});
+  launch_.result.deadlocked = true;
+  if (standsStill_) executive::awaitOtherDeadlockedLaunches();
+}
 
 void GridJob::work(executive::WorkerPool::Seat& seat) {
   // One cluster's storage stays with the thread, so that the next launch allocates nothing.

@@ -2,9 +2,11 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "executive/emulated/machine/block.h"
+#include "executive/standstill.h"
 #include "executive/worker_pool.h"
 
 namespace ocelot::emulated {
@@ -16,14 +18,24 @@ class GridJob final : public executive::WorkerPool::Job {
   GridJob(LaunchState& launch, executive::WorkerPool& pool);
 
   void work(executive::WorkerPool::Seat& seat) override;
+  // After the job: tells the generators, if it has ended in a deadlock.
+  void reportDeadlock();
 
  private:
   class Worker;
 
+  // The index of the cluster that starts in this turn.
+  std::uint64_t clusterInTurn(std::uint64_t turn) const;
+
   LaunchState& launch_;
   executive::WorkerPool& pool_;
-  const std::uint64_t total_;
+  const std::uint64_t total_, capacity_;
+  // With a seed: the order within each whole run of neighbouring clusters, and within the rest.
+  std::vector<std::uint16_t> order_, lastOrder_;
+  std::optional<executive::KernelThread> waitingForSeat_;
+  std::atomic<bool> standsStill_ = false;
   alignas(64) std::atomic<std::uint64_t> next_ = 0;
+  std::atomic<std::uint64_t> resident_ = 0;  // Counted only for a kernel that polls.
 };
 
 }  // namespace ocelot::emulated

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "executive/memory/pool_marks.h"
 #include "ocelot/trace/generator.h"
 
 namespace ocelot::executive {
@@ -283,6 +284,7 @@ bool DeviceMemory::release(Address address, HostStack stack) {
   auto node = state_->live.extract(address);
   if (!node) return false;
   Record& record = node.mapped();
+  poolMarks().removePools(address, record.allocation.size);
   record.allocation.freed = true;
   record.allocation.freedAt = std::move(stack);
   if (record.account != nullptr) record.account->used -= record.allocation.size;

@@ -1,5 +1,8 @@
 #include "runtime/streams/operation.h"
 
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <utility>
 
 #include "runtime/call.h"
@@ -7,6 +10,7 @@
 #include "runtime/recording/recording.h"
 #include "runtime/streams/announcements.h"
 #include "runtime/streams/word_operations.h"
+#include "support/configuration.h"
 #include "support/diagnostics.h"
 
 namespace ocelot::runtime {
@@ -27,6 +31,14 @@ CUresult statusOf(executive::LaunchStatus status) {
   return CUDA_ERROR_LAUNCH_FAILED;
 }
 
+// On a GPU the program would hang here, and it may be waiting for the kernel in a loop of its own.
+[[noreturn]] void endInDeadlock() {
+  machine().flushOutput();
+  std::fflush(stdout);
+  printMessage("ending the program, since a kernel can never finish");
+  std::_Exit(std::max(configuration().errorExitCode, 1));
+}
+
 struct Executor {
   StickyError& error;
 
@@ -34,6 +46,7 @@ struct Executor {
     const executive::LaunchResult result = runAndRecord(kernel, error);
     if (result.status == executive::LaunchStatus::Success) return;
     if (!result.message.empty()) printError(result.message);
+    if (result.deadlocked) endInDeadlock();
     error.set(statusOf(result.status));
   }
   void operator()(const Copy& copy) const {

@@ -2,11 +2,13 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <csignal>
 #include <deque>
 #include <mutex>
 
+#include "executive/standstill.h"
 #include "runtime/api.h"
 
 namespace ocelot::runtime {
@@ -19,6 +21,7 @@ struct Pool {
   std::mutex mutex;
   std::condition_variable jobAdded, allIdle;
   std::deque<std::function<void()>> jobs;
+  std::atomic<bool> hasJobs = false;  // To be read without the lock.
   std::size_t threads = 0;
   std::size_t unfinishedJobs = 0;  // Never more than there are threads.
 };
@@ -28,13 +31,19 @@ Pool& thePool() {
   return instance;
 }
 
+bool awaitJob(Pool& pool, std::unique_lock<std::mutex>& lock) {
+  const executive::BlockedThread blocked([&] { return !pool.hasJobs; });
+  return pool.jobAdded.wait_for(lock, kIdleLife, [&] { return !pool.jobs.empty(); });
+}
+
 void* serve(void*) {
   pthread_setname_np(pthread_self(), "ocelot-stream");
   Pool& pool = thePool();
   std::unique_lock lock(pool.mutex);
-  while (pool.jobAdded.wait_for(lock, kIdleLife, [&] { return !pool.jobs.empty(); })) {
+  while (awaitJob(pool, lock)) {
     std::function<void()> job = std::move(pool.jobs.front());
     pool.jobs.pop_front();
+    pool.hasJobs = !pool.jobs.empty();
     lock.unlock();
     job();
     job = nullptr;
@@ -81,6 +90,7 @@ void runOnThread(std::function<void()> job) {
       ++pool.threads;
     }
     pool.jobs.push_back(std::move(job));
+    pool.hasJobs = true;
     ++pool.unfinishedJobs;
   }
   pool.jobAdded.notify_one();

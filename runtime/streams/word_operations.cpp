@@ -3,6 +3,7 @@
 #include <atomic>
 #include <type_traits>
 
+#include "executive/standstill.h"
 #include "runtime/machine.h"
 #include "runtime/recording/recording.h"
 #include "runtime/streams/thread_pool.h"
@@ -55,6 +56,9 @@ bool performStep(const Step& step, Word value, const StickyError& error) {
   const auto over = [&] {
     return satisfies(word.load(), value, step.waitValue.flags) || error.get() != CUDA_SUCCESS;
   };
+  if (spinUntil(over)) return true;
+  const bool othersMayWrite = executive::isSharedWithProcesses(bytes);
+  const executive::BlockedThread blocked([&] { return !over() && !othersMayWrite; });
   pollUntil(over);
   return true;
 }

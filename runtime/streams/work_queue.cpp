@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "executive/standstill.h"
+#include "runtime/streams/seeded_order.h"
 #include "runtime/streams/thread_pool.h"
 
 namespace ocelot::runtime {
@@ -38,6 +40,7 @@ std::uint64_t WorkQueue::push(Operation operation, const WorkTag& tag) {
   roomMade_.wait(
       lock, [&] { return pending_.size() < kMostPending && pendingBytes_ < kMostPendingBytes; });
   ensureThread();
+  seeded_order::submitted(*this);
   pendingBytes_ += heldBytes(operation);
   pending_.push_back({std::move(operation), tag});
   return ++submitted_;
@@ -45,7 +48,7 @@ std::uint64_t WorkQueue::push(Operation operation, const WorkTag& tag) {
 
 std::uint64_t WorkQueue::pushOrRun(Operation operation, const WorkTag& tag) {
   std::unique_lock lock = lockQueue();
-  if (callerRuns_ || !reached(submitted_)) {
+  if (callerRuns_ || !reached(submitted_) || seeded_order::enabled()) {
     lock.unlock();
     return push(std::move(operation), tag);
   }
@@ -60,11 +63,14 @@ std::uint64_t WorkQueue::pushOrRun(Operation operation, const WorkTag& tag) {
 }
 
 bool WorkQueue::wait(std::uint64_t position) {
+  const seeded_order::Waiting waiting(*this, position);
   if (spinUntil([&] { return reached(position); })) return true;
   const auto arrived = [&] {
     wakeAt_ = std::min(wakeAt_.load(), position);
     return reached(position);
   };
+  const executive::BlockedThread blocked(
+      [&] { return !reached(position) && error_->get() == CUDA_SUCCESS; });
   std::unique_lock lock(mutex_);
   for (bool faulted = false; !faulted;) {
     faulted = error_->get() != CUDA_SUCCESS;
@@ -81,7 +87,10 @@ void WorkQueue::ensureThread() {
 
 void WorkQueue::drain() {
   while (takeBatch()) {
-    for (auto& [operation, tag] : batch_) complete(std::move(operation), tag);
+    for (auto& [operation, tag] : batch_) {
+      const seeded_order::Turn turn(*this);
+      complete(std::move(operation), tag);
+    }
     batch_.clear();
   }
 }

@@ -83,7 +83,8 @@ class Surface(EndToEnd):
 
         listing = subprocess.check_output(["nm", "-D", "--defined-only", BUILD / "lib/libocelot.so"], text=True)
         exported = {name for _, kind, name in map(str.split, listing.splitlines()) if kind != "A"}
-        self.assertEqual(exported, {f"{name}@@libcudart.so.13" for name in table("cudart")} | set(table("driver")))
+        tables = {f"{name}@@libcudart.so.13" for name in table("cudart")} | set(table("driver"))
+        self.assertEqual(exported, tables | {"ocelotMarkPool"})
 
     def test_the_coverage_table_is_current(self):
         table = subprocess.check_output([sys.executable, ROOT / "scripts/api_coverage.py", BUILD], text=True)

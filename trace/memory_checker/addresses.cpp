@@ -10,6 +10,7 @@
 #include "support/diagnostics.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "trace/memory_checker/heap_sites.h"
 
 namespace ocelot::trace {
 namespace {
@@ -78,6 +79,21 @@ std::string_view howToRelease(const Allocation& allocation) {
   }
 }
 
+std::vector<SourceLocation> hostFrames(const GeneratorServices& services, const HostStack& stack,
+                                       std::string_view role) {
+  Finding holder;
+  addHostFrames(holder, services.locate(stack), role);
+  return std::move(holder.locations);
+}
+
+// " at main.cu:21", or " in main" without line information, or nothing.
+std::string place(const std::vector<SourceLocation>& frames) {
+  if (frames.empty()) return {};
+  const SourceLocation& frame = frames.front();
+  if (frame.line == 0) return " in " + printable(frame.function, 80);
+  return fmt::format(" at {}:{}", baseName(frame.file), frame.line);
+}
+
 std::int64_t offsetIn(const Target& target) {
   return static_cast<std::int64_t>(target.address - target.allocation->address);
 }
@@ -134,16 +150,20 @@ void addHostLineHint(Finding& finding) {
   }
 }
 
-std::string AddressExplainer::place(const HostStack& stack) const {
-  const std::vector<SourceLocation> frames = services_.locate(stack);
-  if (frames.empty()) return {};
-  const SourceLocation& frame = frames.front();
-  if (frame.line == 0) return " in " + printable(frame.function, 80);
-  return fmt::format(" at {}:{}", baseName(frame.file), frame.line);
+std::vector<SourceLocation> AddressExplainer::allocatedAt(const Allocation& allocation) const {
+  if (allocation.kind == AllocationKind::Heap && heap_ != nullptr)
+    return heap_->allocatedAt(allocation.address);
+  return hostFrames(services_, allocation.allocatedAt, "allocated");
+}
+
+std::vector<SourceLocation> AddressExplainer::freedAt(const Allocation& allocation) const {
+  if (allocation.kind == AllocationKind::Heap && heap_ != nullptr)
+    return allocation.freed ? heap_->freedAt(allocation.address) : std::vector<SourceLocation>{};
+  return hostFrames(services_, allocation.freedAt, "freed");
 }
 
 std::string AddressExplainer::describe(const Allocation& allocation) const {
-  const std::string made = allocation.name.empty() ? place(allocation.allocatedAt) : "";
+  const std::string made = allocation.name.empty() ? place(allocatedAt(allocation)) : "";
   return fmt::format("the {}-byte {}{}", allocation.size, nounFor(allocation),
                      made.empty() ? "" : " made" + made);
 }
@@ -169,7 +189,7 @@ void AddressExplainer::explainBadRange(Finding& finding, std::string_view action
              allocation.freed && target.isInside()) {
     finding.kind = kUseAfterFree;
     problem =
-        fmt::format("uses {}, which was freed{}", describe(allocation), place(allocation.freedAt));
+        fmt::format("uses {}, which was freed{}", describe(allocation), place(freedAt(allocation)));
   } else if (target.isInside() && target.address + bytes <= endOf(allocation)) {
     problem = fmt::format("is not permitted in {}, which is on device {}", describe(allocation),
                           allocation.device);
@@ -198,7 +218,7 @@ void AddressExplainer::explainBadFree(Finding& finding, std::string_view action,
                     counted(target.address - allocation.address, "byte"), describe(allocation));
   } else if (allocation.freed) {
     object = fmt::format("{}, which was already freed{}", describe(allocation),
-                         place(allocation.freedAt));
+                         place(freedAt(allocation)));
   } else {
     object = fmt::format("{}, which {}", describe(allocation), howToRelease(allocation));
   }
@@ -211,8 +231,8 @@ void AddressExplainer::addHistory(Finding& finding, const Target& target) const 
   finding.notes.push_back(
       fmt::format("address: {:#x}, offset {}", target.address, offsetIn(target)));
   if (!target.allocation->name.empty()) return;
-  addHostFrames(finding, services_.locate(target.allocation->allocatedAt), "allocated");
-  addHostFrames(finding, services_.locate(target.allocation->freedAt), "freed");
+  for (const auto& frames : {allocatedAt(*target.allocation), freedAt(*target.allocation)})
+    finding.locations.insert(finding.locations.end(), frames.begin(), frames.end());
 }
 
 void AddressExplainer::addNearby(Finding& finding, const Target& target) const {

@@ -42,10 +42,13 @@ std::string variableName(std::string_view ptxName);
 // Appends the frames of one stack: the first in `role`, the others as its callers.
 void addHostFrames(Finding& finding, std::vector<SourceLocation> frames, std::string_view role);
 
+class HeapSites;
+
 // Completes findings about generic addresses. `action` is the subject of the message.
 class AddressExplainer {
  public:
-  explicit AddressExplainer(const GeneratorServices& services) : services_(services) {}
+  explicit AddressExplainer(const GeneratorServices& services, const HeapSites* heap = nullptr)
+      : services_(services), heap_(heap) {}
 
   // Sets kind and message, for a range that is not wholly inside a live allocation.
   void explainBadRange(Finding& finding, std::string_view action, const Target& target,
@@ -61,10 +64,11 @@ class AddressExplainer {
   std::string describe(const Allocation& allocation) const;
 
  private:
-  // " at main.cu:21", or " in main" without -g, or nothing.
-  std::string place(const HostStack& stack) const;
+  std::vector<SourceLocation> allocatedAt(const Allocation& allocation) const;
+  std::vector<SourceLocation> freedAt(const Allocation& allocation) const;
 
   const GeneratorServices& services_;
+  const HeapSites* heap_;
 };
 
 // Suggests -g if a frame of the host has no line.

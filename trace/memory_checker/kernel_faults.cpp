@@ -12,7 +12,7 @@
 #include "ocelot/trace/generator.h"
 #include "support/diagnostics.h"
 #include "support/text.h"
-#include "trace/locations/library_code.h"
+#include "trace/locations/kernel_frames.h"
 
 namespace ocelot::trace {
 namespace {
@@ -39,34 +39,10 @@ std::string actionOf(const FaultRecord& record) {
                      counted(record.bytes, "byte"));
 }
 
-std::string coordinates(const Dim3& at) { return fmt::format("({},{},{})", at.x, at.y, at.z); }
-
-// The user's innermost line comes first, even if the access itself is in a header of the toolkit.
 std::vector<SourceLocation> locationsOf(const FaultRecord& record) {
-  std::vector<SourceLocation> locations;
-  const auto addChain = [&locations](const InstructionInfo& instruction) {
-    std::vector<SourceLocation> chain = instruction.sourceChain();
-    if (chain.empty()) chain.emplace_back();
-    if (chain.back().function.empty()) chain.back().function = demangle(instruction.function());
-    for (SourceLocation& location : chain) {
-      location.role = &location == &chain.front() ? "called from" : "inlined at";
-      locations.push_back(location);
-    }
-  };
-  addChain(*record.instruction);
-  for (const InstructionInfo* caller : record.callers) addChain(*caller);
-
-  const auto isUsers = [](const SourceLocation& location) {
-    return location.line > 0 ? !isLibraryFile(location.file)
-                             : !isLibraryFunction(location.function);
-  };
-  if (std::ranges::any_of(locations, isUsers)) {
-    for (SourceLocation& location : std::ranges::stable_partition(locations, isUsers)) {
-      location.role = "library";
-    }
-  }
-  locations.front().role = record.fault == FaultKind::InvalidFree ? "free" : "access";
-  return locations;
+  std::vector<const InstructionInfo*> stack{record.instruction};
+  stack.insert(stack.end(), record.callers.begin(), record.callers.end());
+  return kernelFrames(stack, record.fault == FaultKind::InvalidFree ? "free" : "access");
 }
 
 // The same for all faults that one mistake causes, whichever thread or unrolled instruction.
@@ -103,8 +79,23 @@ const FaultRecord::Variable* nearestVariable(const FaultRecord& record) {
   return nearest;
 }
 
+// The one that the address was derived from, or else the nearest. It has no name if it is a part of
+// a function's local arrays.
+std::optional<FaultRecord::Variable> intendedVariable(const FaultRecord& record) {
+  if (!record.base) {
+    const FaultRecord::Variable* nearest = nearestVariable(record);
+    return nearest != nullptr ? std::optional(*nearest) : std::nullopt;
+  }
+  for (const FaultRecord::Variable& variable : record.variables) {
+    if (variable.offset == record.base->begin && variable.size == record.base->size)
+      return variable;
+  }
+  return FaultRecord::Variable{"", record.base->begin, record.base->size};
+}
+
 // nvcc merges the local arrays of a function into one variable, which has no name worth showing.
 std::string describe(const FaultRecord::Variable& variable, MemorySpace space) {
+  if (variable.name.empty()) return fmt::format("a {}-byte {} array", variable.size, nameOf(space));
   if (variable.name.starts_with("__local_depot")) {
     return fmt::format("the {} of the function's local arrays", counted(variable.size, "byte"));
   }
@@ -116,10 +107,11 @@ std::string describe(const FaultRecord::Variable& variable, MemorySpace space) {
 class FaultExplainer {
  public:
   FaultExplainer(const FaultRecord& record, const LaunchInfo& launch,
-                 const GeneratorServices& services)
-      : record_(record), launch_(launch), addresses_(services) {}
+                 const AddressExplainer& addresses)
+      : record_(record), launch_(launch), addresses_(addresses) {}
 
   Finding explain() {
+    finding_.kernel = launch_.kernel;
     finding_.locations = locationsOf(record_);
     finding_.key = mistakeKey(record_, launch_, finding_.locations);
     finding_.notes = {
@@ -150,14 +142,34 @@ class FaultExplainer {
                         target.isInside() ? target.address - target.allocation->address : 0);
     } else if (record_.fault == FaultKind::ReadOnly) {
       explainReadOnly(object);
+    } else if (record_.base && record_.base->inPool && target.allocation) {
+      explainInPool(*record_.base, addresses_.describe(*target.allocation));
     } else {
       addresses_.explainBadRange(finding_, actionOf(record_), target, record_.bytes);
+      if (record_.landsIn)
+        finding_.message += ", and lands in " + addresses_.describe(*record_.landsIn);
       addresses_.addNearby(finding_, target);
     }
   }
 
+  void explainInPool(const BaseRange& piece, const std::string& pool) {
+    const Address offset = record_.target.address - piece.begin;
+    const bool stale = piece.released && offset < piece.size;
+    finding_.kind = stale ? kUseAfterFree : kOutOfBounds;
+    if (piece.size == 0) {
+      finding_.message = fmt::format("{} is in no piece that has been handed out of the pool in {}",
+                                     actionOf(record_), pool);
+      return;
+    }
+    finding_.message = fmt::format(
+        "{} {} a {}{}-byte piece of the pool in {}", actionOf(record_),
+        stale ? "uses"
+              : describeOverrun(static_cast<std::int64_t>(offset), record_.bytes, piece.size),
+        piece.released ? "freed " : "", piece.size, pool);
+  }
+
   void explainOffset() {
-    const FaultRecord::Variable* variable = nearestVariable(record_);
+    const std::optional<FaultRecord::Variable> variable = intendedVariable(record_);
     const std::uint64_t begin = variable ? variable->offset : record_.spaceBegin;
     const std::uint64_t size = variable ? variable->size : record_.spaceEnd - begin;
     const std::string object =
@@ -175,13 +187,18 @@ class FaultExplainer {
         "{} {} {}", actionOf(record_),
         isInside ? "uses an invalid part of" : describeOverrun(offset, record_.bytes, size),
         object);
+    if (const FaultRecord::Variable* other = nearestVariable(record_);
+        record_.base && other != nullptr && signedOffset(record_) - other->offset < other->size &&
+        record_.base->begin - other->offset >= other->size) {
+      finding_.message += ", and lands in " + describe(*other, record_.space);
+    }
     finding_.notes.push_back(fmt::format("address: offset {} in it", offset));
-    addLayout();
+    addLayout(variable);
   }
 
-  void addLayout() {
+  void addLayout(const std::optional<FaultRecord::Variable>& variable) {
     if (record_.space == MemorySpace::Shared &&
-        (launch_.dynamicSharedBytes != 0 || isDynamic(nearestVariable(record_)))) {
+        (!variable || variable->offset >= launch_.dynamicSharedOffset)) {
       finding_.notes.push_back(fmt::format(
           "the launch gives {} of dynamic shared memory: the third value in <<< >>> counts bytes",
           counted(launch_.dynamicSharedBytes, "byte")));
@@ -193,10 +210,6 @@ class FaultExplainer {
                                            variable.offset + variable.size,
                                            describe(variable, record_.space)));
     }
-  }
-
-  static bool isDynamic(const FaultRecord::Variable* variable) {
-    return !variable || variable->size == 0;
   }
 
   void explainMisaligned(const std::string& object, std::uint64_t offset) {
@@ -218,7 +231,7 @@ class FaultExplainer {
 
   const FaultRecord& record_;
   const LaunchInfo& launch_;
-  AddressExplainer addresses_;
+  const AddressExplainer& addresses_;
   Finding finding_;
 };
 
@@ -235,10 +248,16 @@ FaultRecord::FaultRecord(const FaultEvent& event, const MemoryMap& memory)
       alignment(std::max(event.alignment, 1U)),
       target{event.addresses[std::countr_zero(event.lanes)]},
       spaceBegin(event.spaceBegin),
-      spaceEnd(event.spaceEnd) {
+      spaceEnd(event.spaceEnd),
+      base(event.base) {
   const auto nearest = event.callers.first(std::min(event.callers.size(), kMostCallers));
   callers.assign(nearest.begin(), nearest.end());
   if (usesGenericAddresses(*this)) target = findTarget(memory, target.address);
+  if (base && target.allocation && fault == FaultKind::OutOfBounds &&
+      base->begin - target.allocation->address >= target.allocation->size) {
+    if (target.isInside() && !target.allocation->freed) landsIn = target.allocation;
+    target.allocation = memory.atOrBefore(base->begin);
+  }
   for (const SpaceVariable& variable : event.variables) {
     variables.push_back({std::string(variable.name), variable.offset, variable.size});
   }
@@ -246,7 +265,7 @@ FaultRecord::FaultRecord(const FaultEvent& event, const MemoryMap& memory)
 }
 
 std::vector<Finding> explainFaults(std::span<const CountedFault> faults, const LaunchInfo& launch,
-                                   const GeneratorServices& services) {
+                                   const AddressExplainer& addresses) {
   struct Mistake {
     std::size_t index;
     std::set<std::pair<std::string, Address>> accesses;  // What was done, and to which object.
@@ -254,7 +273,7 @@ std::vector<Finding> explainFaults(std::span<const CountedFault> faults, const L
   std::vector<Finding> findings;
   std::map<std::pair<std::string, std::string>, Mistake> mistakes;
   for (const auto& [record, count] : faults) {
-    Finding finding = FaultExplainer(*record, launch, services).explain();
+    Finding finding = FaultExplainer(*record, launch, addresses).explain();
     finding.count = count;
     finding.kernel = launch.kernel;
     const auto [entry, isFirst] =

@@ -33,6 +33,8 @@ struct FaultRecord {
   Target target;  // In shared, local and parameter memory it has only the address.
   std::uint64_t spaceBegin, spaceEnd;
   std::vector<Variable> variables;
+  std::optional<BaseRange> base;
+  std::optional<Allocation> landsIn;  // Another than the one that the pointer came from.
 };
 
 struct CountedFault {
@@ -42,6 +44,6 @@ struct CountedFault {
 
 // One finding for each mistake, told from its first fault in the given order.
 std::vector<Finding> explainFaults(std::span<const CountedFault> faults, const LaunchInfo& launch,
-                                   const GeneratorServices& services);
+                                   const AddressExplainer& addresses);
 
 }  // namespace ocelot::trace

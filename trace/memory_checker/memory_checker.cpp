@@ -9,6 +9,7 @@
 #include "support/text.h"
 #include "trace/memory_checker/addresses.h"
 #include "trace/memory_checker/fault_tally.h"
+#include "trace/memory_checker/heap_sites.h"
 #include "trace/memory_checker/kernel_faults.h"
 
 namespace ocelot::trace {
@@ -17,7 +18,9 @@ namespace {
 class MemoryChecker final : public Generator {
  public:
   explicit MemoryChecker(std::shared_ptr<GeneratorServices> services)
-      : services_(std::move(services)), memory_(services_->memory()), addresses_(*services_) {}
+      : services_(std::move(services)),
+        memory_(services_->memory()),
+        addresses_(*services_, &heap_) {}
 
   Events subscriptions() const override {
     return Events::Launches | Events::Faults | Events::Allocations | Events::Copies;
@@ -32,15 +35,18 @@ class MemoryChecker final : public Generator {
     const std::optional<FaultRecord> first = tally_.add(event, memory_);
     if (!first) return;
     const CountedFault fault{&*first, 1};
-    services_->findings().preview(explainFaults({&fault, 1}, event.launch, *services_).front());
+    services_->findings().preview(explainFaults({&fault, 1}, event.launch, addresses_).front());
   }
 
+  void heapCall(const HeapEvent& event) override { heap_.add(event); }
+
   void launchEnds(const LaunchInfo& launch) override {
+    heap_.launchEnds(launch);
     const std::vector<FaultTally::Entry> entries = tally_.take(launch);
     if (entries.empty()) return;
     std::vector<CountedFault> faults;
     for (const FaultTally::Entry& entry : entries) faults.push_back({&entry.record, entry.count});
-    for (Finding& finding : explainFaults(faults, launch, *services_)) {
+    for (Finding& finding : explainFaults(faults, launch, addresses_)) {
       services_->findings().report(std::move(finding));
     }
   }
@@ -117,6 +123,7 @@ class MemoryChecker final : public Generator {
 
   std::shared_ptr<GeneratorServices> services_;
   const MemoryMap& memory_;
+  HeapSites heap_;
   AddressExplainer addresses_;
   FaultTally tally_;
 };

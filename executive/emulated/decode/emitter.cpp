@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "executive/emulated/decode/access_semantics.h"
+#include "executive/emulated/decode/loop_state.h"
 #include "executive/emulated/decode/passes.h"
 #include "executive/emulated/decode/slots.h"
 #include "executive/emulated/handlers/control.h"
@@ -36,6 +37,10 @@ class Emitter {
       liveScalars_.push_back(listLiveScalars(static_cast<BlockIndex>(liveScalars_.size())));
     }
     if (watchAccesses_) onlyReads_ = findLoopsWithoutStores(graph_);
+    if (kernel_.hooks->wants(Events::SyncFaults)) {
+      loops_ = findLoopStates(graph_, liveness_, &function_ == &kernel_.functions.front());
+      function_.ignoredReads = std::move(loops_.ignoredReads);
+    }
     std::size_t entry = 0;
     for (block_ = 0; block_ < graph_.blocks.size(); ++block_) {
       emitBlock();
@@ -68,6 +73,13 @@ class Emitter {
     return {begin, size};
   }
 
+  void listLoopState(BlockIndex block) {
+    for (const Value value : loops_.carried[block]) {
+      function_.loopStates[function_.ops.size()].push_back(
+          {assignment_.slots[indexOf(value)], graph_[value].width, graph_[value].varying});
+    }
+  }
+
   // The next op is one at which lanes can wait, with the state that they have on entering `block`.
   void markResumption(BlockIndex block) { resumption_ = block; }
 
@@ -76,6 +88,7 @@ class Emitter {
     Lists& lists = lists_.emplace_back();
     if (resumption_ != kNoBlock) {
       detail.startsBlock = true;
+      if (!loops_.carried.empty()) listLoopState(resumption_);
       lists.liveScalars = liveScalars_[std::exchange(resumption_, kNoBlock)];
     }
     return function_.ops.emplace_back(Op{.run = handler});
@@ -221,6 +234,7 @@ class Emitter {
   const bool watchAccesses_;
   const Liveness liveness_;
   SlotAssignment assignment_;
+  LoopStates loops_;
 
   std::vector<std::size_t> starts_, pollsBefore_;  // For each block.
   std::vector<Range> liveScalars_;                 // For each block.

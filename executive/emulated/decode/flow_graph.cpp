@@ -1,7 +1,9 @@
 #include "executive/emulated/decode/flow_graph.h"
+#include "executive/random.h"
 
 #include <algorithm>
 #include <queue>
+#include <tuple>
 
 namespace ocelot::emulated {
 namespace {
@@ -94,22 +96,24 @@ class Orderer {
   bool inLoop(BlockIndex block) const { return depth_[block] > 0; }
 
   // Of the blocks whose predecessors are placed, the most deeply nested goes next; of several,
-  // the first in the text, which is why they are queued by the complement of their index.
-  BlockList order() const {
+  // the first in the text, which is why they are queued by the complement of their index. With a
+  // seed it is any of them.
+  BlockList order(std::uint64_t seed) const {
+    executive::Random random(seed, rank_.size());
     std::vector<unsigned> unplaced(rank_.size());
     for (BlockIndex block = 0; block < rank_.size(); ++block) {
       for (const BlockIndex from : predecessors_[block])
         unplaced[block] += isForward(from, block) ? 1 : 0;
     }
-    std::priority_queue<std::pair<unsigned, BlockIndex>> candidates;
-    candidates.emplace(0, ~BlockIndex{0});
+    std::priority_queue<std::tuple<unsigned, std::uint64_t, BlockIndex>> candidates;
+    candidates.emplace(0, 0, ~BlockIndex{0});
     BlockList placed;
     while (!candidates.empty()) {
-      const BlockIndex block = placed.emplace_back(~candidates.top().second);
+      const BlockIndex block = placed.emplace_back(~std::get<2>(candidates.top()));
       candidates.pop();
       for (const BlockIndex to : successors_[block]) {
         if (isForward(block, to) && --unplaced[to] == 0)
-          candidates.emplace(depth_[to] - isHeader_[to], ~to);
+          candidates.emplace(depth_[to] - isHeader_[to], seed != 0 ? random.next() : 0, ~to);
       }
     }
     return placed;
@@ -176,7 +180,7 @@ FlowGraph::FlowGraph(LoweredFunction function) : values(std::move(function.value
   exitEarly(unordered);
   const Orderer orderer(unordered);
   BlockList position(unordered.size());
-  for (const BlockIndex old : orderer.order()) {
+  for (const BlockIndex old : orderer.order(function.seed)) {
     position[old] = static_cast<BlockIndex>(blocks.size());
     blocks.emplace_back(std::move(unordered[old])).inLoop = orderer.inLoop(old);
   }

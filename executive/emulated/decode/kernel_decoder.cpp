@@ -47,8 +47,8 @@ bool canCall(const CallOperation& call, const ptx::Signature& signature) {
 class KernelDecoder final : public Linker {
  public:
   KernelDecoder(const executive::Kernel& kernel, const Externals& externals,
-                std::shared_ptr<const executive::Hooks> hooks)
-      : kernel_(kernel), externals_(externals), watched_(hooks->subscribed()) {
+                std::shared_ptr<const executive::Hooks> hooks, std::uint64_t seed)
+      : kernel_(kernel), externals_(externals), watched_(hooks->subscribed()), seed_(seed) {
     code_->hooks = std::move(hooks);
   }
 
@@ -66,6 +66,7 @@ class KernelDecoder final : public Linker {
     code_->dynamicSharedOffset = alignUp(sharedEnd_, dynamicAlignment_);
     for (std::size_t i = 0; i < lowered_.size(); ++i) {
       if (!code_->functions[i].refusal.empty()) continue;
+      lowered_[i].seed = seed_;
       emitOps(std::move(lowered_[i]), code_->functions[i], *code_);
     }
     return std::move(code_);
@@ -209,6 +210,7 @@ class KernelDecoder final : public Linker {
   const executive::Kernel& kernel_;
   const Externals& externals_;
   const Events watched_;
+  const std::uint64_t seed_;
   std::shared_ptr<DecodedKernel> code_ = std::make_shared<DecodedKernel>();
   std::vector<Definition> reached_;  // In step with code_->functions, as is lowered_.
   std::vector<LoweredFunction> lowered_;
@@ -244,8 +246,9 @@ class NoKernel final : public Linker {
 
 std::shared_ptr<const DecodedKernel> decodeKernel(const executive::Kernel& kernel,
                                                   const Externals& externals,
-                                                  std::shared_ptr<const executive::Hooks> hooks) {
-  return KernelDecoder(kernel, externals, std::move(hooks)).decode();
+                                                  std::shared_ptr<const executive::Hooks> hooks,
+                                                  std::uint64_t seed) {
+  return KernelDecoder(kernel, externals, std::move(hooks), seed).decode();
 }
 
 }  // namespace ocelot::emulated

@@ -19,6 +19,7 @@ using Externals = std::map<std::string, External, std::less<>>;
 // Decodes a kernel and every function that it can reach. Throws Error.
 std::shared_ptr<const DecodedKernel> decodeKernel(const executive::Kernel& kernel,
                                                   const Externals& externals,
-                                                  std::shared_ptr<const executive::Hooks> hooks);
+                                                  std::shared_ptr<const executive::Hooks> hooks,
+                                                  std::uint64_t seed);
 
 }  // namespace ocelot::emulated

@@ -14,6 +14,7 @@ struct alignas(64) Offsets : std::array<std::uint32_t, kWarpSize> {};
 // Bytes that may be accessed at offsets from 0 to `last`, which is below 2^31.
 struct Reach {
   std::byte* base = nullptr;
+  Address start = 0;  // The address of offset 0, which is aligned.
   std::uint32_t last = 0;
   bool shared = false;
 };
@@ -72,31 +73,71 @@ inline int octetStepOf(const T* row, T rise) {
   return (folded[0] | folded[1]) == 0 ? static_cast<int>(step) : -1;
 }
 
-inline std::byte* globalBytes(const Warp& warp, Address address, std::uint64_t bytes, bool writes) {
+inline const Bounds& globalBounds(const Warp& warp, const Op& op) {
+  return warp.bounds[op.detail->memory.objects.global];
+}
+
+inline const Bounds& sharedBounds(const Warp& warp, const Op& op) {
+  return warp.bounds[op.detail->memory.objects.shared];
+}
+
+inline Bounds localBounds(const Warp& warp, const Op& op) {
+  const MemoryOperation& memory = op.detail->memory;
+  const Frame& frame = *warp.frame;
+  if (memory.objects.local == kAnyLocal)
+    return {0, memory.withinFrame ? frame.localEnd : frame.localLimit};
+  const Bounds& inFrame = warp.bounds[memory.objects.local];
+  return {frame.localBase + inFrame.begin, inFrame.size};
+}
+
+inline std::byte* globalBytes(const Warp& warp, const Op& op, Address address, std::uint64_t bytes,
+                              bool writes) {
+  if (!globalBounds(warp, op).hold(address, bytes)) return nullptr;
   return warp.pages->at(address).locate(address, bytes, writes);
 }
 
-inline std::byte* sharedBytes(const Warp& warp, std::uint32_t offset, std::uint32_t bytes) {
-  return std::uint64_t{offset - warp.sharedBegin} + bytes <= warp.sharedSize ? warp.shared + offset
-                                                                             : nullptr;
+inline std::byte* sharedBytes(const Warp& warp, const Op& op, std::uint32_t offset,
+                              std::uint32_t bytes) {
+  const Bounds& bounds = sharedBounds(warp, op);
+  return std::uint64_t{offset - static_cast<std::uint32_t>(bounds.begin)} + bytes <= bounds.size
+             ? warp.shared + offset
+             : nullptr;
 }
 
-// A gigabyte at most of the allocation around `address`. `start` is the address of its base.
-inline Reach reachAround(const Warp& warp, Address address, std::uint32_t bytes, bool writes,
-                         Address& start) {
+// The aligned elements between two addresses. `origin` is where the byte at `begin` is kept.
+inline Reach reachBetween(std::byte* origin, Address begin, Address end, std::uint32_t bytes) {
+  const Address start = (begin + bytes - 1) & -Address{bytes};
+  if (start + bytes > end) return {};
+  return {origin + (start - begin), start, static_cast<std::uint32_t>(end - start - bytes)};
+}
+
+// A gigabyte at most of the object around `address`.
+inline Reach reachAround(const Warp& warp, const Op& op, Address address, std::uint32_t bytes,
+                         bool writes) {
   constexpr std::uint64_t kHalf = std::uint64_t{1} << 29;
   const executive::PageTable::Entry& entry = warp.pages->at(address);
-  if (entry.locate(address, bytes, writes) == nullptr) return {};
-  const std::uint64_t offset = address - entry.begin;
-  const std::uint64_t skipped = offset > kHalf ? (offset - kHalf) & ~std::uint64_t{255} : 0;
-  start = entry.begin + skipped;
-  return {entry.bytes + skipped,
-          static_cast<std::uint32_t>(std::min(entry.size - skipped - bytes, 2 * kHalf))};
+  const Bounds& bounds = globalBounds(warp, op);
+  if (entry.locate(address, bytes, writes) == nullptr || !bounds.hold(address, bytes)) return {};
+  const Address begin = std::max({entry.begin, bounds.begin, address - kHalf});
+  const Address end =
+      std::min({entry.begin + entry.size, bounds.begin + bounds.size, address + kHalf});
+  return reachBetween(entry.bytes + (begin - entry.begin), begin, end, bytes);
 }
 
-inline Reach sharedReach(const Warp& warp, std::uint32_t bytes) {
-  if (warp.sharedSize < bytes) return {};
-  return {warp.shared + warp.sharedBegin, warp.sharedSize - bytes, true};
+inline Reach sharedReach(const Warp& warp, const Op& op, std::uint32_t bytes) {
+  const Bounds& bounds = sharedBounds(warp, op);
+  Reach reach =
+      reachBetween(warp.shared + bounds.begin, bounds.begin, bounds.begin + bounds.size, bytes);
+  reach.shared = true;
+  return reach;
+}
+
+// Its base is that of all local memory, since the lanes' bytes are interleaved.
+inline Reach localReach(Warp& warp, const Op& op, std::uint32_t bytes) {
+  const Bounds bounds = localBounds(warp, op);
+  Reach reach = reachBetween(warp.local.at(0, 0), bounds.begin, bounds.begin + bounds.size, bytes);
+  if (reach.base != nullptr) reach.base = warp.local.at(0, 0);
+  return reach;
 }
 
 // Sets the sign bit for an offset that is out of reach or misaligned.
@@ -124,14 +165,14 @@ class SharedForm {
   static constexpr bool kPrivate = true;
 
   SharedForm(const Op* op, std::byte* registers, const Slot* slots)
-      : row_(at<std::uint32_t>(registers, slots[0])), offset_(op->immediate) {}
+      : op_(op), row_(at<std::uint32_t>(registers, slots[0])), offset_(op->immediate) {}
 
   std::byte* sequence(const Warp& warp, std::uint32_t bytes, bool) const {
     std::uint32_t start = 0;
     if (!isSequence(row_, warp.active, bytes, start)) return nullptr;
     const unsigned first = firstLane(warp.active), end = std::bit_width(warp.active);
     std::byte* const found =
-        sharedBytes(warp, start + offset_ + first * bytes, (end - first) * bytes);
+        sharedBytes(warp, *op_, start + offset_ + first * bytes, (end - first) * bytes);
     return found != nullptr && (start + offset_) % bytes == 0 ? found - std::size_t{first} * bytes
                                                               : nullptr;
   }
@@ -141,12 +182,12 @@ class SharedForm {
   bool isBroadcast(LaneMask active) const { return isConstant(row_, active); }
 
   std::byte* locate(const Warp& warp, unsigned lane, std::uint32_t bytes, bool) const {
-    return sharedBytes(warp, row_[lane] + offset_, bytes);
+    return sharedBytes(warp, *op_, row_[lane] + offset_, bytes);
   }
 
   Reach scattered(const Warp& warp, std::uint32_t bytes, bool, Offsets& offsets) const {
-    const Reach reach = sharedReach(warp, bytes);
-    const std::uint32_t shift = offset_ - warp.sharedBegin;
+    const Reach reach = sharedReach(warp, *op_, bytes);
+    const std::uint32_t shift = offset_ - reach.start;
     for (unsigned lane = 0; lane < kWarpSize; ++lane) offsets[lane] = row_[lane] + shift;
     return unless(
         orOverLanes<std::uint32_t>(
@@ -155,6 +196,7 @@ class SharedForm {
   }
 
  private:
+  const Op* op_;
   const std::uint32_t* row_;
   std::uint32_t offset_;
 };
@@ -166,7 +208,8 @@ class IndexedForm {
   static constexpr bool kPrivate = false;
 
   IndexedForm(const Op* op, std::byte* registers, const Slot* slots)
-      : row_(at<std::uint32_t>(registers, slots[0])),
+      : op_(op),
+        row_(at<std::uint32_t>(registers, slots[0])),
         base_(*at<Address>(registers, slots[1]) + op->immediate),
         shift_(op->detail->memory.indexShift) {}
 
@@ -176,7 +219,7 @@ class IndexedForm {
     if (!isSequence(row_, warp.active, 1U, start) || start >= (1U << 31) - kWarpSize ||
         base_ % bytes != 0)
       return nullptr;
-    return globalBytes(warp, base_ + std::uint64_t{start} * bytes, kWarpSize * bytes, writes);
+    return globalBytes(warp, *op_, base_ + std::uint64_t{start} * bytes, kWarpSize * bytes, writes);
   }
 
   int octetStride(std::uint32_t bytes) const {
@@ -188,15 +231,14 @@ class IndexedForm {
 
   std::byte* locate(const Warp& warp, unsigned lane, std::uint32_t bytes, bool writes) const {
     if (row_[lane] >= (1U << 31) - kOctet) return nullptr;
-    return globalBytes(warp, base_ + (std::uint64_t{row_[lane]} << shift_), bytes, writes);
+    return globalBytes(warp, *op_, base_ + (std::uint64_t{row_[lane]} << shift_), bytes, writes);
   }
 
   Reach scattered(const Warp& warp, std::uint32_t bytes, bool writes, Offsets& offsets) const {
     const std::uint32_t firstIndex = row_[firstLane(warp.active)];
     const Address firstAddress = base_ + (std::uint64_t{firstIndex} << shift_);
-    Address start = 0;
-    const Reach reach = reachAround(warp, firstAddress, bytes, writes, start);
-    const auto firstOffset = static_cast<std::uint32_t>(firstAddress - start);
+    const Reach reach = reachAround(warp, *op_, firstAddress, bytes, writes);
+    const auto firstOffset = static_cast<std::uint32_t>(firstAddress - reach.start);
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       offsets[lane] = ((row_[lane] - firstIndex) << shift_) + firstOffset;
     }
@@ -213,6 +255,7 @@ class IndexedForm {
   }
 
  private:
+  const Op* op_;
   const std::uint32_t* row_;
   Address base_;
   unsigned shift_;
@@ -232,7 +275,7 @@ class PointerForm {
     if (!isSequence<Address>(row_, warp.active, bytes, start) ||
         (start + op_->immediate) % bytes != 0)
       return nullptr;
-    return globalBytes(warp, start + op_->immediate, kWarpSize * bytes, writes);
+    return globalBytes(warp, *op_, start + op_->immediate, kWarpSize * bytes, writes);
   }
 
   int octetStride(std::uint32_t bytes) const { return octetStepOf<Address>(row_, bytes); }
@@ -240,17 +283,16 @@ class PointerForm {
   bool isBroadcast(LaneMask active) const { return isConstant(row_, active); }
 
   std::byte* locate(const Warp& warp, unsigned lane, std::uint32_t bytes, bool writes) const {
-    return globalBytes(warp, row_[lane] + op_->immediate, bytes, writes);
+    return globalBytes(warp, *op_, row_[lane] + op_->immediate, bytes, writes);
   }
 
   Reach scattered(const Warp& warp, std::uint32_t bytes, bool writes, Offsets& offsets) const {
     const Address first = row_[firstLane(warp.active)] + op_->immediate;
-    Address start = executive::kSharedWindow + warp.sharedBegin;
     const bool shared = executive::inWindow(first, executive::kSharedWindow) &&
                         op_->detail->memory.shape.space == AddressSpace::Generic;
     const Reach reach =
-        shared ? sharedReach(warp, bytes) : reachAround(warp, first, bytes, writes, start);
-    start -= op_->immediate;
+        shared ? sharedReach(warp, *op_, bytes) : reachAround(warp, *op_, first, bytes, writes);
+    const Address start = reach.start + (shared ? executive::kSharedWindow : 0) - op_->immediate;
     if (orOverLanes<Address>(warp.active, [&](unsigned lane) { return row_[lane] - start; }) >>
             31 !=
         0)
@@ -274,21 +316,21 @@ class LocalForm {
   static constexpr unsigned kSlots = 1;
 
   LocalForm(const Op* op, std::byte* registers, const Slot* slots)
-      : row_(at<std::uint32_t>(registers, slots[0])), offset_(op->immediate) {}
+      : op_(op), row_(at<std::uint32_t>(registers, slots[0])), offset_(op->immediate) {}
 
   Reach scattered(Warp& warp, std::uint32_t bytes, bool, Offsets& offsets) const {
-    if (warp.frame->localLimit < bytes) return {};
-    const Reach reach{warp.local.at(0, 0), warp.frame->localLimit - bytes};
+    const Reach reach = localReach(warp, *op_, bytes);
+    const std::uint32_t shift = offset_ - reach.start;
     for (unsigned lane = 0; lane < kWarpSize; ++lane)
       offsets[lane] = LocalMemory::offsetOf(lane, row_[lane] + offset_);
-    return unless(
-        orOverLanes<std::uint32_t>(
-            warp.active,
-            [&](unsigned lane) { return flaws(row_[lane] + offset_, reach.last, bytes); }),
-        reach);
+    return unless(orOverLanes<std::uint32_t>(
+                      warp.active,
+                      [&](unsigned lane) { return flaws(row_[lane] + shift, reach.last, bytes); }),
+                  reach);
   }
 
  private:
+  const Op* op_;
   const std::uint32_t* row_;
   std::uint32_t offset_;
 };

@@ -28,9 +28,22 @@ uint64_t addressOfLane(const Op* op, std::byte* registers, unsigned lane) {
           << memory.indexShift);
 }
 
+// Which lane of an atomic comes first, and which of a conflicting store wins, is not defined.
+[[gnu::noinline]] void transferInSeededOrder(const OpDetail& detail, Located located, Warp& warp) {
+  std::array<std::uint8_t, kWarpSize> order;
+  std::size_t count = 0;
+  for (const unsigned lane : EachLane{located.lanes}) order[count++] = lane;
+  warp.block->cluster->random.shuffle(order.data(), count);
+  for (const unsigned lane : std::span(order).first(count)) {
+    located.lanes = laneBit(lane);
+    detail.memory.transfer(located, warp.registers, detail.slots.data());
+  }
+}
+
 }  // namespace
 
-const Op* transferLocated(const Op* op, Located& located, std::byte* registers) {
+const Op* transferLocated(const Op* op, Located& located, Warp& warp) {
+  std::byte* const registers = warp.registers;
   const OpDetail& detail = *op->detail;
   if (detail.scalarResults) {
     located.pointers[0] = located.pointers[firstLane(located.lanes)];
@@ -38,7 +51,11 @@ const Op* transferLocated(const Op* op, Located& located, std::byte* registers) 
     for (const Slot slot : detail.slots.first(detail.resultCount))
       *at<uint64_t>(registers, slot) = 0;
   }
-  detail.memory.transfer(located, registers, detail.slots.data());
+  if (warp.shufflesLanes && detail.memory.shape.kind != AccessKind::Read) {
+    transferInSeededOrder(detail, located, warp);
+  } else {
+    detail.memory.transfer(located, registers, detail.slots.data());
+  }
   return op + 1;
 }
 
@@ -52,7 +69,7 @@ const Op* transferLocated(const Op* op, Located& located, std::byte* registers) 
   for (const unsigned lane : lanes.each()) {
     if (reached.pointers[lane] == nullptr) reached.pointers[lane] = (nowhere[lane] = {}).data();
   }
-  transferLocated(op, reached, registers);
+  transferLocated(op, reached, warp);
   if (observes(*op->detail, lanes.launch().hooks))
     announceObserved(lanes, op->detail->memory.shape, addresses.data(), located);
   return op + 1;
@@ -64,24 +81,23 @@ namespace {
 const Op* declinedAccess(const Op* op, Warp& warp, std::byte* registers) {
   const OpDetail& detail = *op->detail;
   const AccessShape& shape = detail.memory.shape;
-  if (shape.space != AddressSpace::Generic || detail.memory.indexed ||
-      warp.frame->localLimit < shape.bytes)
+  if (shape.space != AddressSpace::Generic || detail.memory.indexed)
     return laneByLane(op, warp, registers);
+  const Reach reach = localReach(warp, *op, shape.bytes);
+  if (reach.base == nullptr) return laneByLane(op, warp, registers);
   const Address* const row = at<Address>(registers, detail.slots.back());
   const Address shift = op->immediate - executive::kLocalWindow;
-  const uint32_t last = warp.frame->localLimit - shape.bytes;
   const auto flawsOf = [&](unsigned lane) {
-    const uint64_t offset = row[lane] + shift;
-    return (offset | flaws(static_cast<uint32_t>(offset), last, shape.bytes)) >> 31;
+    const uint64_t offset = row[lane] + shift - reach.start;
+    return (offset | flaws(static_cast<uint32_t>(offset), reach.last, shape.bytes)) >> 31;
   };
   if (orOverLanes<uint64_t>(warp.active, flawsOf) != 0) return laneByLane(op, warp, registers);
   Located located;
-  std::byte* const base = warp.local.at(0, 0);
   for (unsigned lane = 0; lane < kWarpSize; ++lane)
-    located.pointers[lane] = base + LocalMemory::offsetOf(lane, row[lane] + shift);
+    located.pointers[lane] = reach.base + LocalMemory::offsetOf(lane, row[lane] + shift);
   located.lanes = warp.active;
   located.shared = 0;
-  return transferLocated(op, located, registers);
+  return transferLocated(op, located, warp);
 }
 
 Handler declinedHandler() {
@@ -103,8 +119,7 @@ const Op* scatteredAccess(const Op* op, Warp& warp, std::byte* registers) {
     located.pointers[lane] = reach.base + offsets[lane];
   located.lanes = warp.active;
   located.shared = reach.shared ? warp.active : 0;
-  detail.memory.transfer(located, registers, detail.slots.data());
-  return op + 1;
+  return transferLocated(op, located, warp);
 }
 
 // Any transfer, where the address is a scalar.
@@ -123,18 +138,16 @@ const Op* uniformAccess(const Op* op, Warp& warp, std::byte* registers) {
   }
   std::byte* first = nullptr;
   if (space == AddressSpace::Local) {
-    const Frame& frame = *warp.frame;
-    if (address + bytes <= (memory.withinFrame ? frame.localEnd : frame.localLimit))
-      first = warp.local.at(0, address);
+    if (localBounds(warp, *op).hold(address, bytes)) first = warp.local.at(0, address);
   } else if (space == AddressSpace::Shared) {
-    first = sharedBytes(warp, address, bytes);
+    first = sharedBytes(warp, *op, address, bytes);
   } else if (space == AddressSpace::Parameter) {
     const std::vector<std::byte>& parameters = warp.block->launch->request.parameters;
     if (address + bytes <= parameters.size() && memory.shape.kind == AccessKind::Read) {
       first = const_cast<std::byte*>(parameters.data()) + address;
     }
   } else {
-    first = globalBytes(warp, address, bytes, memory.shape.kind != AccessKind::Read);
+    first = globalBytes(warp, *op, address, bytes, memory.shape.kind != AccessKind::Read);
   }
   if (first == nullptr || (address & (bytes - 1)) != 0) return laneByLane(op, warp, registers);
   const std::size_t stride = space == AddressSpace::Local ? LocalMemory::kPiece : 0;
@@ -142,7 +155,7 @@ const Op* uniformAccess(const Op* op, Warp& warp, std::byte* registers) {
   for (unsigned lane = 0; lane < kWarpSize; ++lane) located.pointers[lane] = first + lane * stride;
   located.lanes = warp.active;
   located.shared = space == AddressSpace::Shared ? warp.active : 0;
-  return transferLocated(op, located, registers);
+  return transferLocated(op, located, warp);
 }
 
 // Copies between the active lanes' cells and the elements at `placeOf(lane)`.
@@ -170,8 +183,7 @@ const Op* frameAccess(const Op* op, Warp& warp, std::byte* registers) {
   const uint64_t offset =
       addressOfLane(op, registers, 0) -
       (memory.shape.space == AddressSpace::Generic ? executive::kLocalWindow : 0);
-  const uint32_t end = memory.withinFrame ? warp.frame->localEnd : warp.frame->localLimit;
-  if (offset >= end || offset + sizeof(T) > end || offset % sizeof(T) != 0) {
+  if (!localBounds(warp, *op).hold(offset, sizeof(T)) || offset % sizeof(T) != 0) {
     static const Handler elsewhere = forThisCpu<uniformAccess>();
     return elsewhere(op, warp, registers);
   }
@@ -201,10 +213,10 @@ const Op* scalarLoad(const Op* op, Warp& warp, std::byte* registers) {
   const std::byte* bytes = nullptr;
   if constexpr (Shared) {
     const uint32_t offset = *at<uint32_t>(registers, slots[Count]) + op->immediate;
-    if (offset % kBytes == 0) bytes = sharedBytes(warp, offset, kBytes);
+    if (offset % kBytes == 0) bytes = sharedBytes(warp, *op, offset, kBytes);
   } else {
     const Address address = *at<Address>(registers, slots[Count]) + op->immediate;
-    if (address % kBytes == 0) bytes = globalBytes(warp, address, kBytes, false);
+    if (address % kBytes == 0) bytes = globalBytes(warp, *op, address, kBytes, false);
   }
   if (bytes == nullptr) return laneByLane(op, warp, registers);
   using Whole [[gnu::vector_size(kBytes)]] = T;
@@ -316,6 +328,7 @@ class PlainAccess {
   }
 
   static const Op* tiles(const Op* op, Warp& warp, std::byte* registers) {
+    if (Stores && warp.shufflesLanes) return anyHandler(op, warp, registers);
     const bool copied = copyOctets<T, Stores>(Form(op, registers, &op->slots[1]), warp,
                                               at<Cell<T>>(registers, op->slots[0]));
     return copied ? runNext(op, warp, registers) : anyHandler(op, warp, registers);
@@ -334,6 +347,7 @@ class PlainAccess {
                           ? nullptr
                           : reinterpret_cast<T*>(form.sequence(warp, sizeof(T), Stores));
     if (memory == nullptr) {
+      if (Stores && warp.shufflesLanes) return laneByLane(op, warp, registers);
       if (!copyScattered<T, Stores>(form, warp, row)) return declinedHandler()(op, warp, registers);
     } else if constexpr (!Stores) {
       const bool blends = (warp.idle & op->preserve) != 0;

@@ -10,6 +10,6 @@ Handler memoryHandler(const OpDetail& detail);
 // The handler that can make any access, and reports faults.
 const Op* laneByLane(const Op* op, Warp& warp, std::byte* registers);
 // Makes the access whose places are known.
-const Op* transferLocated(const Op* op, Located& located, std::byte* registers);
+const Op* transferLocated(const Op* op, Located& located, Warp& warp);
 
 }  // namespace ocelot::emulated

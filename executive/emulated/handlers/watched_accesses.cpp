@@ -29,14 +29,13 @@ Window windowAt(AddressSpace space, Address address) {
 }
 
 // Sets the contents. False unless the whole range is valid.
-bool findContents(const Warp& warp, AccessEvent& event) {
+bool findContents(const Warp& warp, const Op& op, AccessEvent& event) {
   const uint64_t size = event.end - event.begin;
-  if (event.space == MemorySpace::Local)
-    return event.begin < event.end && event.end <= warp.frame->localLimit;
+  if (event.space == MemorySpace::Local) return localBounds(warp, op).hold(event.begin, size);
   if (event.space != MemorySpace::Shared) {
-    event.contents = globalBytes(warp, event.begin, size, event.kind != AccessKind::Read);
+    event.contents = globalBytes(warp, op, event.begin, size, event.kind != AccessKind::Read);
   } else if (event.begin <= kSharedOffsetMask) {
-    event.contents = sharedBytes(warp, event.begin, size);
+    event.contents = sharedBytes(warp, op, event.begin, size);
   }
   return event.contents != nullptr;
 }
@@ -69,7 +68,7 @@ template <Layout Lie, class AddressOf, class Tell>
   event.pattern = spread.pattern;
   event.begin = first - window.base + spread.lowest;
   event.end = first - window.base + spread.highest + shape.bytes;
-  if (event.end - event.begin > (1U << 31) || !findContents(warp, event)) return false;
+  if (event.end - event.begin > (1U << 31) || !findContents(warp, op, event)) return false;
   if (!warp.block->launch->hooks.wants(eventsOf(event.space))) return true;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) addresses[lane] = addressOf(lane) - window.base;
   tell(event);
@@ -83,7 +82,7 @@ template <Layout Lie, class AddressOf, class Tell>
     located.pointers[lane] = base + (event.addresses[lane] - event.begin);
   located.lanes = event.lanes;
   located.shared = event.space == MemorySpace::Shared ? event.lanes : 0;
-  transferLocated(op, located, warp.registers);
+  transferLocated(op, located, warp);
   warp.block->launch->hooks.emit(Events::Synchronization, &Generator::observed, event);
   return op + 2;
 }

@@ -22,13 +22,12 @@ bool issueWholeCopies(const Lanes& lanes, uint32_t bytes) {
   const Warp& warp = lanes.warp();
   const uint64_t *const to = lanes.source<uint64_t>(To), *const from = lanes.source<uint64_t>(From);
   const uint32_t* const sourceBytes = lanes.source<uint32_t>(SourceBytes);
-  Address start = 0;
-  const Reach shared = sharedReach(warp, bytes);
-  const Reach global = reachAround(warp, from[lanes.first()], bytes, false, start);
+  const Reach shared = sharedReach(warp, lanes.op(), bytes);
+  const Reach global = reachAround(warp, lanes.op(), from[lanes.first()], bytes, false);
   const auto unusual = orOverLanes<uint64_t>(lanes.active(), [&](unsigned lane) -> uint64_t {
-    return uint64_t{to[lane] - warp.sharedBegin > shared.last} |
-           uint64_t{from[lane] - start > global.last} | ((to[lane] | from[lane]) & (bytes - 1)) |
-           (sourceBytes[lane] ^ bytes);
+    return uint64_t{to[lane] - shared.start > shared.last} |
+           uint64_t{from[lane] - global.start > global.last} |
+           ((to[lane] | from[lane]) & (bytes - 1)) | (sourceBytes[lane] ^ bytes);
   });
   if (unusual != 0 || shared.base == nullptr || global.base == nullptr) return false;
 
@@ -43,7 +42,7 @@ bool issueWholeCopies(const Lanes& lanes, uint32_t bytes) {
   OCELOT_INDEPENDENT_LANES
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     copies.destinations[lane] = sharedBase + to[lane];
-    copies.sources[lane] = global.base + (from[lane] - start);
+    copies.sources[lane] = global.base + (from[lane] - global.start);
   }
   return true;
 }

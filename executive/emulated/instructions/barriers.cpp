@@ -2,6 +2,7 @@
 #include "executive/emulated/lowering/function_lowering.h"
 #include "executive/emulated/lowering/registry.h"
 #include "executive/emulated/machine/events.h"
+#include "executive/emulated/machine/sync_faults.h"
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/synchronization_events.h"
 
@@ -11,6 +12,10 @@ namespace {
 using std::uint32_t;
 
 enum class Reduction : std::uint8_t { Count, All, Any };
+
+bool watchesSync(const Lowerer& in) {
+  return overlap(in.function().linker().watchedEvents(), Events::SyncFaults);
+}
 
 // A warp arrives as a whole, once all its live lanes have.
 void arrive(Lanes& lanes, uint32_t number, uint32_t threads, LaneMask votes, bool waits) {
@@ -42,7 +47,7 @@ void readReduction(Lowerer& in, Reduction reduction) {
 
 void lowerBlockBarrier(Lowerer& in) {
   in.take("cta");
-  in.take("aligned");
+  const bool aligned = in.take("aligned") || in.opcode() == Opcode::Bar;
   const unsigned operation = in.requireOneOf({"sync", "arrive", "red"});
   const bool waits = operation != 1, reduces = operation == 2;
   const std::size_t first = reduces ? 1 : 0;
@@ -51,6 +56,13 @@ void lowerBlockBarrier(Lowerer& in) {
   const Value threads = counted ? in.source(first + 1, Type::U32) : in.constant(0, Width::Word);
   const Value vote =
       reduces ? in.source(counted ? 3 : 2, Type::Pred) : in.constant(0, Width::Predicate);
+
+  if (watchesSync(in)) {
+    in.effect({}, {number, threads}, [aligned](Lanes& lanes) {
+      checkBarrier(lanes, lanes.source<uint32_t>(0)[lanes.first()] % kBarrierCount,
+                   lanes.source<uint32_t>(1)[lanes.first()], aligned);
+    });
+  }
 
   const auto known = in.constantOf(number);
   const bool plain = waits && !reduces && !counted && known && *known < kBarrierCount;
@@ -89,7 +101,10 @@ void lowerClusterBarrier(Lowerer& in) {
   in.take("aligned");
   in.takeMemoryOrder();
   const MemoryOrder order = semanticsOf(in.instruction()).order;
-  if (in.requireOneOf({"arrive", "wait"}) == 0) {
+  const bool arrives = in.requireOneOf({"arrive", "wait"}) == 0;
+  if (watchesSync(in))
+    in.effect({}, {}, [arrives](Lanes& lanes) { checkClusterBarrier(lanes, arrives); });
+  if (arrives) {
     in.effect({}, {}, [order](Lanes& lanes) {
       lanes.cluster().countsArrivals = true;
       for (const unsigned lane : lanes.each()) ++lanes.warp().clusterArrivals[lane];

@@ -4,6 +4,7 @@
 
 #include "executive/emulated/instructions/mbarrier.h"
 #include "executive/emulated/machine/events.h"
+#include "executive/emulated/machine/sync_faults.h"
 #include "ocelot/trace/synchronization_events.h"
 
 namespace ocelot::emulated {
@@ -85,6 +86,10 @@ void InFlight::catchUp() {
 }
 
 void failOnMbarrierOverflow(const Lanes& lanes) {
+  if (LaunchState& launch = lanes.launch(); launch.watchesSync) {
+    raiseSyncFault(lanes, SyncFault::MbarrierOverflow);
+    launch.recordFailure(executive::LaunchStatus::Failure, {});
+  }
   lanes.fail(executive::LaunchStatus::Failure,
              "an mbarrier has more arrivals than it expects, or over 2^20 - 1 outstanding bytes");
 }

@@ -23,9 +23,9 @@ struct CoreAccess {
   void operator()(Lanes& lanes) const {
     const Base* bases = lanes.source<Base>(0);
     const Warp& warp = lanes.warp();
-    const Reach reach = sharedReach(warp, kLineBytes);
+    const Reach reach = sharedReach(warp, lanes.op(), kLineBytes);
     const auto shift = static_cast<Base>(
-        offset - warp.sharedBegin - (Space == AddressSpace::Shared ? 0 : executive::kSharedWindow));
+        offset - reach.start - (Space == AddressSpace::Shared ? 0 : executive::kSharedWindow));
     Offsets offsets;
     Base flawBits = 0;
     for (unsigned lane = 0; lane < count * kLines; ++lane) {

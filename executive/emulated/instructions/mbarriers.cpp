@@ -6,6 +6,7 @@
 #include "executive/emulated/instructions/mbarrier.h"
 #include "executive/emulated/lowering/registry.h"
 #include "executive/emulated/machine/events.h"
+#include "executive/emulated/machine/sync_faults.h"
 #include "ocelot/trace/synchronization_events.h"
 
 namespace ocelot::emulated {
@@ -24,6 +25,7 @@ struct ObjectOperand {
   Located locate(const Lanes& lanes, AccessKind kind = AccessKind::Atomic) const {
     const Located located = locateMbarriers(lanes, space, lanes.source<uint64_t>(0), kind);
     if (reach == Reach::OwnBlock && lanes.cluster().blocks.size() > 1) requireOwn(lanes, located);
+    if (lanes.launch().watchesSync && kind != AccessKind::Write) checkMbarriers(lanes, located);
     return located;
   }
 
@@ -113,6 +115,11 @@ void lowerInitOrInval(Lowerer& in, bool initialises) {
       std::byte* const place = located.pointers[lane];
       if (place == nullptr) continue;
       InFlight::deliver(lanes, place);
+      if (lanes.launch().watchesSync) {
+        noteMbarrierSetUp(
+            lanes, lane, place,
+            initialises ? std::optional(lanes.source<uint32_t>(1)[lane]) : std::nullopt);
+      }
       if (!initialises) continue;
       Mbarrier::at(place) = Mbarrier(lanes.source<uint32_t>(1)[lane]);
       deeds.add(lane, place);

@@ -89,8 +89,7 @@ class Issued {
   }
 
   bool inBounds(std::uint32_t address) const {
-    const Reach reach = sharedReach(*warp_, kLineBytes);
-    return (reach.base != nullptr) & (address - warp_->sharedBegin <= reach.last);
+    return Bounds{warp_->sharedBegin, warp_->sharedSize}.hold(address, kLineBytes);
   }
 
   void check(const Lanes& lanes) const {

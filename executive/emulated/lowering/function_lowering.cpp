@@ -6,9 +6,11 @@
 
 #include "executive/emulated/handlers/transfers.h"
 #include "executive/emulated/lowering/instruction_events.h"
+#include "executive/emulated/lowering/object_binding.h"
 #include "executive/emulated/lowering/registry.h"
 #include "executive/emulated/machine/listing.h"
 #include "executive/module.h"
+#include "ocelot/trace/generator.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -129,6 +131,7 @@ void FunctionLowering::lowerBody(bool optimised) {
     decoded_.origins.emplace_back(source(), i);
 
   InstructionEvents events(*this, decoded_.origins.front(), rewriting);
+  if (overlap(linker_.watchedEvents(), Events::Faults)) bases_.emplace(body());
   Lowerer entry(*this, instructions.back(), decoded_.origins.front());
   transferSignatureRegisters(entry, false);
   events.addProbes(Probe::kEntry, decoded_.origins.front());
@@ -171,6 +174,7 @@ void FunctionLowering::lowerInstruction(const ptx::Instruction& instruction, con
   const std::size_t firstStep = code_.steps.size();
   lower(in);
   in.finish();
+  if (bases_) bindObjects(in, *bases_, firstStep);
   if (events != nullptr) events->surround(in, origin, firstStep);
   if (skips) appendLabel(end);
 }

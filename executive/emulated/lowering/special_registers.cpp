@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "executive/emulated/lowering/function_lowering.h"
+#include "executive/emulated/machine/spin_probe.h"
 #include "executive/hardware.h"
 #include "executive/launch.h"
 #include "executive/recording/launch_watch.h"
@@ -165,6 +166,7 @@ Value lowerTimer(Lowerer& in, ReadTime read) {
   const Value value = in.temporary(Width::Double);
   Step& step = in.effect({value}, {}, [read, &body = in.function().body()](Lanes& lanes) {
     if (executive::LaunchWatch* const watch = lanes.launch().request.watch) watch->readsClock(body);
+    SpinProbe::noteOutsideInput(lanes);
     lanes.fill(0, read());
   });
   step.polls = true;

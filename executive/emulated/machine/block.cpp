@@ -5,6 +5,7 @@
 
 #include "executive/emulated/handlers/simd.h"
 #include "executive/emulated/machine/calls.h"
+#include "executive/emulated/machine/deadlock.h"
 #include "executive/emulated/machine/events.h"
 #include "executive/launch.h"
 #include "executive/memory/device_memory.h"
@@ -26,7 +27,6 @@ constexpr unsigned kRoundsBeforeBusy = 256;
 constexpr unsigned kPollingRoundsBeforeCatchUp = 128;
 // Lets a whole row be read around the active lanes' addresses.
 constexpr std::size_t kSharedSlack = kWarpSize * sizeof(std::uint64_t);
-constexpr std::uint32_t kSharedGranule = 128;
 
 constexpr LaneMask lowBits(std::uint64_t count) {
   return count >= 32 ? kAllLanes : laneBit(count) - 1;
@@ -73,6 +73,8 @@ void bindWarp(Warp& warp, Block& block, unsigned index) {
   warp.block = &block;
   warp.pages = &launch.memory.pages(launch.info.device);
   if (launch.request.watch != nullptr) warp.pages = &launch.request.watch->pages(*warp.pages);
+  warp.bounds = launch.bounds.data();
+  warp.shufflesLanes = launch.seed != 0;
   warp.blendResult = {forThisCpu<blendResult<std::uint32_t>>(),
                       forThisCpu<blendResult<std::uint64_t>>()};
   warp.readyCount = 0;
@@ -98,24 +100,18 @@ void bindBlock(Block& block) {
   growTo(block.registers, warpCount * kernel.registerBytes / sizeof(CacheLine));
   numberThreads(block, launch.info.block);
 
-  // A GPU notices only accesses that leave what it set aside for the block.
-  const std::uint32_t dynamicBytes = launch.info.dynamicSharedBytes;
-  std::uint32_t sharedEnd = dynamicBytes != 0
-                                ? launch.code.dynamicSharedOffset + dynamicBytes
-                                : executive::kReservedSharedBytes + launch.code.staticSharedBytes;
-  if (!launch.checked) sharedEnd = alignUp(sharedEnd, kSharedGranule);
-  const std::uint32_t sharedBegin =
-      launch.checked && !launch.code.usesReservedShared ? executive::kReservedSharedBytes : 0;
+  const Bounds& shared = launch.bounds[kAnyShared];
   growTo(block.sharedStorage,
-         alignUp(sharedEnd + 2 * kSharedSlack, sizeof(CacheLine)) / sizeof(CacheLine));
+         alignUp(shared.begin + shared.size + 2 * kSharedSlack, sizeof(CacheLine)) /
+             sizeof(CacheLine));
   block.barriers = {};
 
   for (unsigned index = 0; index < warpCount; ++index) {
     Warp& warp = block.warps[index];
     bindWarp(warp, block, index);
     warp.shared = block.shared();
-    warp.sharedBegin = sharedBegin;
-    warp.sharedSize = sharedEnd - sharedBegin;
+    warp.sharedBegin = shared.begin;
+    warp.sharedSize = shared.size;
     warp.alive = kAllLanes;
     warp.setActive(kAllLanes);
     warp.enter(warp.kernelFrame);
@@ -263,6 +259,7 @@ void Cluster::finish() {
 }
 
 void Cluster::reportDeadlock() {
+  if (launch->watchesSync) abortInDeadlock(*this);
   Block& block = *std::ranges::find_if(blocks, [](const Block& b) { return b.alive != 0; });
   Warp& warp = block.warps[firstLane(block.alive)];
   const Op* barrier = warp.pc;

@@ -5,7 +5,9 @@
 #include <cstring>
 
 #include "executive/emulated/handlers/simd.h"
+#include "executive/emulated/machine/deadlock.h"
 #include "executive/emulated/machine/lanes.h"
+#include "executive/emulated/machine/sync_faults.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -123,6 +125,8 @@ void completeCollectives(Warp& warp) {
 
 const Op* runCollective(const Op* op, Warp& warp, std::byte* registers) {
   const LaneMask* masks = memberMasks(op, registers);
+  if (masks != nullptr && warp.block->launch->watchesSync)
+    checkMemberMasks(Lanes(warp, *op, warp.active), masks);
   if (needsIdleLanes(warp, masks)) {
     warp.saveScalars(warp.blocked.emplace_back(Group{warp.frame, op + 1, warp.active}));
     warp.setActive(0);
@@ -138,7 +142,13 @@ const Op* runCollective(const Op* op, Warp& warp, std::byte* registers) {
   return unlessAtBarrier(warp, op + 1);
 }
 
+LaneMask membersAwaitedBy(const Group& blocked) {
+  const LaneMask* masks = memberMasks(collectiveOf(blocked), blocked.frame->registers);
+  return masks != nullptr ? masks[firstLane(blocked.lanes)] : kAllLanes;
+}
+
 void reportStuckLanes(Warp& warp) {
+  if (warp.block->launch->watchesSync) abortInDeadlock(warp);
   const Group &first = warp.blocked.front(), &last = warp.blocked.back();
   std::string what = "a deadlock of lanes that wait for others with another mask";
   if (collectiveOf(first) != collectiveOf(last)) {

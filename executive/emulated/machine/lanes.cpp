@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include "executive/emulated/machine/access_watch.h"
+#include "executive/emulated/machine/spin_probe.h"
 #include "executive/launch.h"
 #include "executive/memory/device_memory.h"
+#include "executive/memory/pool_marks.h"
 #include "executive/recording/launch_watch.h"
 #include "ocelot/trace/access_events.h"
 #include "ocelot/trace/generator.h"
@@ -42,17 +44,10 @@ Place placeOf(AddressSpace space, std::uint64_t address) {
   return {MemorySpace::Global, address};
 }
 
-struct Bounds {
-  std::uint64_t begin = 0, end = 0;
-  bool hold(std::uint64_t offset, std::uint64_t bytes) const {
-    return offset >= begin && offset + bytes <= end;
-  }
-};
-
 Bounds boundsOf(const Lanes& lanes, MemorySpace space) {
   const Warp& warp = lanes.warp();
   switch (space) {
-    case MemorySpace::Shared: return {warp.sharedBegin, warp.sharedBegin + warp.sharedSize};
+    case MemorySpace::Shared: return {warp.sharedBegin, warp.sharedSize};
     case MemorySpace::Local:
       return {
           0, lanes.op().detail->memory.withinFrame ? warp.frame->localEnd : warp.frame->localLimit};
@@ -66,8 +61,50 @@ const executive::PageTable& allPages(const Lanes& lanes) {
   return lanes.launch().memory.pages(lanes.launch().info.device);
 }
 
+// Of the object that the address was derived from, if that is known.
+std::optional<Bounds> objectBounds(const Lanes& lanes, MemorySpace space) {
+  const ObjectIndices& objects = lanes.op().detail->memory.objects;
+  const std::vector<Bounds>& bounds = lanes.launch().bounds;
+  switch (space) {
+    case MemorySpace::Shared:
+      return objects.shared != kAnyShared ? std::optional(bounds[objects.shared]) : std::nullopt;
+    case MemorySpace::Local:
+      if (objects.local == kAnyLocal) return std::nullopt;
+      return localBounds(lanes.warp(), lanes.op());
+    case MemorySpace::Parameter: return std::nullopt;
+    default:
+      return bounds[objects.global].strict ? std::optional(bounds[objects.global]) : std::nullopt;
+  }
+}
+
+bool keepsToItsObject(const Lanes& lanes, Place place, std::uint32_t bytes) {
+  const LaunchState& launch = lanes.launch();
+  const bool isShared = place.space == MemorySpace::Shared;
+  const std::uint64_t address = isShared ? place.address & kSharedOffsetMask : place.address;
+  if (const auto object = objectBounds(lanes, place.space)) {
+    return object->hold(address, bytes) ||
+           (isShared &&
+            launch.bounds[lanes.op().detail->memory.objects.otherShared].hold(address, bytes));
+  }
+  return !launch.hasPools || place.space != MemorySpace::Global ||
+         !executive::poolMarks().objectTo(address, bytes);
+}
+
+std::optional<BaseRange> baseOf(const Lanes& lanes, const AccessEvent& access) {
+  const std::optional<Bounds> object = objectBounds(lanes, access.space);
+  if (lanes.launch().hasPools && access.space == MemorySpace::Global) {
+    const executive::PoolMarks& marks = executive::poolMarks();
+    const auto piece =
+        object ? marks.pieceAt(object->begin)
+               : marks.objectTo(access.addresses[firstLane(access.lanes)], access.bytes);
+    if (piece) return BaseRange{piece->begin, piece->size, true, piece->released};
+  }
+  return object ? std::optional(BaseRange{object->begin, object->size}) : std::nullopt;
+}
+
 std::byte* bytesAt(const Lanes& lanes, const AccessShape& shape, unsigned lane, Place place) {
   const bool writes = shape.kind != AccessKind::Read;
+  if (lanes.launch().checked && !keepsToItsObject(lanes, place, shape.bytes)) return nullptr;
   const Bounds bounds = boundsOf(lanes, place.space);
   switch (place.space) {
     case MemorySpace::Shared: {
@@ -148,9 +185,9 @@ void reportFault(const Lanes& lanes, const AccessEvent& access, FaultKind kind,
   }
   const std::vector<SpaceVariable> variables = variablesIn(lanes, access.space);
   const Bounds bounds = boundsOf(lanes, access.space);
-  launch.hooks.emit(
-      Events::Faults, &Generator::fault,
-      FaultEvent{access, kind, alignment, bounds.begin, bounds.end, variables, callers});
+  launch.hooks.emit(Events::Faults, &Generator::fault,
+                    FaultEvent{access, kind, alignment, bounds.begin, bounds.begin + bounds.size,
+                               variables, callers, baseOf(lanes, access)});
   const std::uint64_t earlier = launch.faults.fetch_add(1, std::memory_order_relaxed);
   if (earlier == 0) launch.recordFailure(status, {});
   if (earlier >= kMostFaults) launch.abort();
@@ -302,6 +339,10 @@ Located Lanes::locate(const AccessShape& shape, const std::uint64_t* addresses) 
     for (const LaneMask part : {active_ & ~faulting, faulting}) {
       if (part != 0) watch->access(addresses, part, shape.bytes, shape.kind, origin());
     }
+  }
+  if (active_ != 0 && SpinProbe::isWatching(warp_)) {
+    const auto [space, address] = placeOf(shape.space, addresses[first()]);
+    cluster().state<SpinProbe>().note(*this, shape, located, space, address);
   }
   if (faulting != 0) reportFaults(*this, shape, addresses, faulting);
   if (!shape.announced && launch().hooks.wants(Events::Accesses))

@@ -1,4 +1,5 @@
 #include "executive/emulated/services/host_call.h"
+#include "executive/emulated/machine/spin_probe.h"
 
 #include <cstring>
 
@@ -77,6 +78,7 @@ std::string HostCall::readString(Address address, std::size_t most) {
 
 Effect forEachCaller(std::function<void(HostCall&)> function) {
   return [function = std::move(function)](Lanes& lanes) {
+    SpinProbe::noteOutsideInput(lanes);
     for (const unsigned lane : lanes.each()) {
       HostCall call(lanes, lane);
       function(call);
