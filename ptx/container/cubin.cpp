@@ -7,6 +7,7 @@
 #include <map>
 
 #include "ptx/container/line_table.h"
+#include "support/diagnostics.h"
 
 namespace ocelot::ptx::container {
 namespace {
@@ -20,6 +21,16 @@ Bytes contentsOf(const std::vector<Section>& cubin, std::string_view name) {
   return found != cubin.end() ? found->contents : Bytes({});
 }
 
+// The code can run without them.
+std::vector<LineUnit> unitsOf(Bytes table) {
+  try {
+    return readLineTable(table);
+  } catch (const Error& error) {
+    printWarning(fmt::format("a cubin's code will have no source lines: {}", error.what()));
+    return {};
+  }
+}
+
 // A table from addresses of machine code to lines: those of the PTX, or those of the source.
 class LineTable {
  public:
@@ -29,7 +40,7 @@ class LineTable {
   };
 
   LineTable(const std::vector<Section>& cubin, const std::string& name)
-      : units_(readLineTable(contentsOf(cubin, name))) {
+      : units_(unitsOf(contentsOf(cubin, name))) {
     std::map<std::uint64_t, std::uint64_t> symbolAt;
     const auto relocate = [&](Bytes table, std::uint64_t entryBytes) {
       for (std::uint64_t at = 0; at < table.size(); at += entryBytes) {

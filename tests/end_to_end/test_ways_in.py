@@ -175,6 +175,27 @@ class NoWayIn(EndToEnd):
         result = self.ocelot_run(sys.executable, "-c", "import ctypes; ctypes.CDLL('./a.out')")
         self.assert_fails(result, 0, "warning: ./a.out was opened by its path")
 
+    def test_the_driver_as_an_old_numba_calls_it(self):
+        script = """if 1:
+            from ctypes import *
+            cuda, context, device = CDLL("libcuda.so"), c_void_p(), c_int(-1)
+            cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(byref(context), 0), cuda.cuCtxSetCurrent(context)
+            garbage = 12345
+            print(cuda.cuCtxGetDevice_v2(byref(device), garbage), device.value, cuda.cuCtxSynchronize_v2(garbage))"""
+        loaded = "import ctypes; print('libffi' in open('/proc/self/maps').read())"
+        if self.execute(sys.executable, "-c", loaded).stdout != "True\n":
+            self.skipTest("this Python has libffi built in")
+        self.assert_prints(self.ocelot_run(sys.executable, "-c", script), "0 0 0\n")
+
+    def test_a_binary_library_of_nvidia(self):
+        source = """const char text[] = "driver version is insufficient for CUDA runtime";
+            int cuGetProcAddress(), status;
+            void start(void) { status = cuGetProcAddress(); }"""
+        self.write("library.c", source)
+        self.assert_prints(self.execute("gcc", "-shared", "-fPIC", "-Wl,-soname,libcusparse.so.12", "library.c"), "")
+        result = self.ocelot_run(sys.executable, "-c", "import ctypes; ctypes.CDLL('./a.out').start()")
+        self.assert_fails(result, 0, "./a.out is one of NVIDIA's binary libraries")
+
     def test_fully_static_program(self):
         self.assert_fails(self.ocelot_run(compile_cuda("answer.cu", "-Xcompiler", "-static")), 126, "without -static")
 

@@ -9,6 +9,7 @@
 #include <random>
 
 #include "ptx/container/entry.h"
+#include "ptx/container/line_table.h"
 
 namespace ocelot::ptx::test {
 namespace {
@@ -113,6 +114,34 @@ std::string executable() {
        {"__nv_relfatbin", fatbin(ptx("linked", 75, EntryHeader::kZstd)) + fatbin(ptx("b"))}});
 }
 
+std::string sized(const std::string& bytes) {
+  return bytesOf(static_cast<std::uint32_t>(bytes.size())) + bytes;
+}
+
+// The table of one function, and its relocation.
+std::pair<std::string, std::string> lineTable(const std::string& files, const std::string& rows) {
+  const std::string start =
+      "\2\0"s + sized("\1\1\xfb\x0e\x0a\0\1\1\1\1\0\0\0\1"s + files) + "\0\x09\2"s;
+  return {sized(start + std::string(8, '\0') + rows + "\0\1\1"s),
+          bytesOf(Elf64_Rel{4 + start.size(), ELF64_R_INFO(7, 2)})};
+}
+
+// PTX line 3 is at address 0, which is line 8. Line 6 is at 16: line 2, inlined at line 8.
+std::pair<std::string, std::string> sourceLines() {
+  return lineTable("/d\0\0a\".cu\0\1\0\0\0"s, "\3\7\1\2\x10\0\3\x90\1\0\3\x7a\1"s);
+}
+
+std::string cubinWithLines() {
+  const auto [toPtx, ptxRelocation] = lineTable("\0\0"s, "\3\2\1\2\x10\3\3\1");
+  const auto [toSource, sourceRelocation] = sourceLines();
+  return elf(EM_CUDA, {{".nv_debug_ptx_txt", "{\0\0first;\0\0removed;\0second;"s},
+                       {".nv_debug_line_sass", toPtx},
+                       {".rel.nv_debug_line_sass", ptxRelocation},
+                       {".debug_line", toSource},
+                       {".rel.debug_line", sourceRelocation},
+                       {".debug_str", "f"}});
+}
+
 }  // namespace
 
 TEST_CASE("PTX is read plain and compressed, and through its wrapper") {
@@ -167,6 +196,30 @@ TEST_CASE("machine code gives the PTX that it embeds, or says which flag adds it
                                {"__nv_relfatbin", fatbin(ptx("other"))}})),
       Contains("file: k() is there as machine code only") && Contains("code=compute_90"));
   CHECK_THROWS_WITH(fromFile(elf(EM_X86_64, {})), "file: it has no CUDA device code");
+}
+
+TEST_CASE("embedded PTX gets its source lines back, and keeps its own") {
+  CHECK(fromImage(cubinWithLines().data()) ==
+        Strings{"{\n.loc 1 8 0 \nfirst;\n"
+                ".loc 1 8 0 .loc 1 2 0, function_name $L__cubin_names+0, inlined_at 1 8 0 \n"
+                "removed;\nsecond;\n.file 1 \"/d/a\\042.cu\"\n"
+                ".section .debug_str { $L__cubin_names: .b8 102,0 }\n"});
+}
+
+TEST_CASE("a damaged line table is read or refused") {
+  std::mt19937 random(1);
+  std::size_t refused = 0;
+  for (int round = 0; round < 10000; ++round) {
+    std::string table = sourceLines().first;
+    const std::size_t at = random() % table.size();
+    table[at] = static_cast<char>(random());
+    try {
+      container::readLineTable(container::Bytes(table));
+    } catch (const Error&) {
+      ++refused;
+    }
+  }
+  CHECK((refused > 1000 && refused < 9000));
 }
 
 TEST_CASE("an image that lies about a size is refused") {

@@ -80,8 +80,9 @@ bool mayUseDriver(const void* caller) {
 }
 
 void noticeDriver(const LoadedObject& object) {
-  // Our libraries of that name have no functions of their own.
-  if (object.soname() != "libcuda.so.1" || !object.mentions("cuInit")) return;
+  if (object.soname() != "libcuda.so.1") return;
+  // Our libraries of that name have no functions, or take them from libocelot.
+  if (!object.mentions("cuInit") || object.mentions(OCELOT_LIBRARY)) return;
   print("warning",
         "%s was opened by its path, so calls into it do not reach Ocelot. Open it as libcuda.so.1.",
         object.name());
