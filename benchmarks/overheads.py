@@ -120,20 +120,20 @@ def meets_bound(figure: Figure, setup: Setup) -> bool:
     return met
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", type=bench.split, default=list(FIGURES), metavar=",".join(FIGURES))
+def main(figures: dict[str, Figure], description: str | None) -> int:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--only", type=bench.split, default=list(figures), metavar=",".join(figures))
     parser.add_argument("--ocelot", type=Path, default=ROOT / "build/bin/ocelot")
     parser.add_argument("--size", choices=("small", "full"), default="full", help="of the workloads")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    if unknown := [name for name in options.only if name not in FIGURES]:
-        parser.error(f"no figure {unknown[0]}; choose from {', '.join(FIGURES)}")
+    if unknown := [name for name in options.only if name not in figures]:
+        parser.error(f"no figure {unknown[0]}; choose from {', '.join(figures)}")
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
     setup = Setup(str(options.ocelot.resolve()), options.size, options.rounds)
-    return int(not all([meets_bound(FIGURES[name], setup) for name in options.only]))
+    return int(not all([meets_bound(figures[name], setup) for name in options.only]))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(FIGURES, __doc__))

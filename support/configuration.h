@@ -33,6 +33,7 @@ struct Configuration {
   bool asynchronousLaunch = true;
   bool checkMemory = true, checkInit = false, checkRace = false, checkSync = false;
   bool checkStream = false, checkLeak = false, checkApi = false;
+  bool ignoreIrrelevantWrites = true;
   std::string reportFile;  // Absolute; empty if no report is wanted.
   int errorExitCode = 1;
   std::string sarifFile, logFile;  // Likewise.

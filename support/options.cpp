@@ -356,6 +356,7 @@ constexpr Option kOptions[] = {
     switchFor<&Configuration::asynchronousLaunch>("executive.asynchronousKernelLaunch"),
     checkFor<&Configuration::checkInit>("trace.memoryChecker.checkInitialization"),
     checkFor<&Configuration::checkRace>("trace.raceDetector.enabled"),
+    switchFor<&Configuration::ignoreIrrelevantWrites>("trace.raceDetector.ignoreIrrelevantWrites"),
     checkFor<&Configuration::checkSync>("trace.syncChecker.enabled"),
     checkFor<&Configuration::checkStream>("trace.streamChecker.enabled"),
     checkFor<&Configuration::checkLeak>("trace.leakChecker.enabled"),
@@ -405,7 +406,6 @@ constexpr Section kInertKeys[] = {
      "enabled, database, inPlaceTraces, memory, branch, sharedComputation, instruction, "
      "parallelism, loadBalance, basicBlockCount, activityFactor, x86Trace, warpSize, simdWidth, "
      "simdIssueCount"},
-    {"trace.raceDetector", "ignoreIrrelevantWrites"},
     {"trace.debugger", "enabled, alwaysAttach, kernelFilter"},
     {"trace.kernelTimer", "enabled, outputFile"},
     {"trace.cacheSimulator",

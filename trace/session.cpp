@@ -10,6 +10,7 @@
 #include "trace/init_checker/init_checker.h"
 #include "trace/locations/host_frames.h"
 #include "trace/memory_checker/memory_checker.h"
+#include "trace/race_detector/race_detector.h"
 #include "trace/sync_checker/sync_checker.h"
 
 namespace ocelot::trace {
@@ -44,6 +45,8 @@ void installGenerators(const Configuration& configuration, const MemoryMap& memo
   if (configuration.checkInit || configuration.checkSync)
     hooks.add(makeInitChecker(services, {configuration.checkInit, configuration.checkSync}));
   if (configuration.checkSync) hooks.add(makeSyncChecker(services));
+  if (configuration.checkRace)
+    hooks.add(makeRaceDetector(services, configuration.ignoreIrrelevantWrites));
 }
 
 HostStack captureHostStack() {

@@ -22,6 +22,10 @@ class Examples(EndToEnd):
             f"off_by_one.cu:{line_of(source, 'cudaMalloc')}",
         )
 
+    def test_missing_barrier(self):
+        program = compile_cuda(ROOT / "examples" / "missing_barrier.cu", "-lineinfo")
+        self.assert_fails(self.ocelot_run(program, flags=("--check", "race")), 1, "'tile'", "__syncthreads()")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -1,6 +1,8 @@
 // tex, tld4, txq, suq and istypep.
 #include "executive/emulated/instructions/texture_operands.h"
+#include "executive/emulated/lowering/function_lowering.h"
 #include "executive/emulated/lowering/registry.h"
+#include "executive/emulated/machine/access_watch.h"
 #include "executive/memory/device_memory.h"
 #include "executive/semantics/half.h"
 #include "executive/texture/reader.h"
@@ -118,6 +120,26 @@ struct TextureRead {
   }
 };
 
+// Tells the hooks which elements of a line are fetched. Any fault is for the fetch to report.
+void watchFetch(Lanes& lanes) {
+  forEachObject(lanes, ObjectKind::Texture, [&](const Descriptor& object, LaneMask group) {
+    const texture::Image& image = object.image;
+    if (image.geometry != Geometry::Line || image.firstLevel != 0 || image.firstLayer != 0) return;
+    const std::uint32_t bytes = image.format.bytes();
+    const std::uint64_t count =
+        std::min<std::uint64_t>(image.size[0], bytesFrom(lanes, image.address).size() / bytes);
+    const auto* indices =
+        lanes.source<std::uint32_t>(ObjectSources::firstCoordinate(Geometry::Line));
+    Addresses addresses{};
+    for (const unsigned lane : EachLane{group}) {
+      addresses[lane] = image.address + std::uint64_t{indices[lane]} * bytes;
+      if (indices[lane] >= count) group &= ~laneBit(lane);
+    }
+    watchAccess(Lanes(lanes.warp(), lanes.op(), group),
+                {AddressSpace::Global, AccessKind::Read, bytes, 1}, addresses.data());
+  });
+}
+
 std::uint32_t toHalf(std::uint32_t bits) {
   return semantics::narrow<semantics::kF16>(std::bit_cast<float>(bits));
 }
@@ -131,6 +153,11 @@ void emitRead(Lowerer& in, const TextureRead& read, Values sources, Type type) {
   const Values results = in.results(destination, type, packed ? 2 : 4);
   Values words;
   for (unsigned i = 0; i < 4; ++i) words.push_back(halves ? in.temporary(Width::Word) : results[i]);
+  if (read.geometry == Geometry::Line && read.integerCoordinates && read.level == 0 &&
+      read.offsets == 0 &&
+      overlap(in.function().linker().watchedEvents(), Events::GlobalAccesses)) {
+    in.effect({}, sources, watchFetch);
+  }
   in.effect(words, std::move(sources), read);
   const auto pair = [](std::uint32_t low, std::uint32_t high) {
     return toHalf(low) | toHalf(high) << 16;
