@@ -7,10 +7,12 @@
 #include "ocelot/trace/generator.h"
 #include "support/kernel_selection.h"
 #include "support/process_findings.h"
+#include "trace/host_checkers/host_checkers.h"
 #include "trace/init_checker/init_checker.h"
 #include "trace/locations/host_frames.h"
 #include "trace/memory_checker/memory_checker.h"
 #include "trace/race_detector/race_detector.h"
+#include "trace/stream_checker/stream_checker.h"
 #include "trace/sync_checker/sync_checker.h"
 
 namespace ocelot::trace {
@@ -47,6 +49,15 @@ void installGenerators(const Configuration& configuration, const MemoryMap& memo
   if (configuration.checkSync) hooks.add(makeSyncChecker(services));
   if (configuration.checkRace)
     hooks.add(makeRaceDetector(services, configuration.ignoreIrrelevantWrites));
+  if (configuration.checkMemory) reportDevicePointers(services);
+  if (configuration.checkLeak) hooks.add(makeLeakChecker(services));
+  if (configuration.checkApi) hooks.add(makeApiChecker(services, configuration.checkMemory));
+  // Last, because it protects pages when a call returns.
+  if (configuration.checkStream) {
+    hooks.add(makeStreamChecker(services));
+  } else if (configuration.checkMemory) {
+    hooks.add(makeLifetimeChecker(services));
+  }
 }
 
 HostStack captureHostStack() {

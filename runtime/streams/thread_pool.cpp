@@ -37,7 +37,6 @@ bool awaitJob(Pool& pool, std::unique_lock<std::mutex>& lock) {
 }
 
 void* serve(void*) {
-  pthread_setname_np(pthread_self(), "ocelot-stream");
   Pool& pool = thePool();
   std::unique_lock lock(pool.mutex);
   while (awaitJob(pool, lock)) {
@@ -77,6 +76,8 @@ void startThread() {
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   pthread_attr_destroy(&attributes);
   if (error != 0) fail(CUDA_ERROR_OPERATING_SYSTEM, "the system has no thread left for a stream");
+  // Here, so that the stream checker never takes it for one of the application's.
+  pthread_setname_np(thread, "ocelot-stream");
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "support/files.h"
 #include "trace/locations/debug_info.h"
@@ -77,7 +78,9 @@ class Symbolizer {
       frames.push_back({.function = fmt::format("{}+{:#x}", isProgram ? "program" : baseName(path),
                                                 call - object.l_addr)});
     }
-    std::erase_if(frames, [](const SourceLocation& frame) { return !isApplication(frame); });
+    std::erase_if(frames, [](const SourceLocation& frame) {
+      return !isApplication(frame) && !isLaunchStub(frame.function);
+    });
     return frames;
   }
 
@@ -90,10 +93,15 @@ class Symbolizer {
 
 std::vector<SourceLocation> applicationFrames(const HostStack& stack) {
   std::vector<SourceLocation> result;
+  std::string stub;
   for (const void* address : stack) {
     if (result.size() >= kMostFrames) break;
     for (SourceLocation& frame : Symbolizer::instance().framesAt(address)) {
-      result.push_back(std::move(frame));
+      if (isLaunchStub(frame.function)) {
+        stub = frame.function;
+      } else if (!isKernelOfStub(frame.function, std::exchange(stub, {}))) {
+        result.push_back(std::move(frame));
+      }
     }
   }
   return result;

@@ -38,6 +38,17 @@ bool isLibraryFile(std::string_view path) {
          isRegularFile(std::string(path.substr(0, include + kInclude.size())) + "cuda_runtime.h");
 }
 
+bool isLaunchStub(std::string_view name) {
+  return qualifiedName(name).starts_with("__device_stub_");
+}
+
+// A stub's name holds the mangled name of its kernel.
+bool isKernelOfStub(std::string_view name, std::string_view stub) {
+  const std::string qualified = qualifiedName(name);
+  const std::string last = qualified.substr(qualified.rfind(':') + 1);
+  return stub.find(std::to_string(last.size()) + last) != std::string_view::npos;
+}
+
 bool isLibraryFunction(std::string_view name) {
   constexpr std::string_view kPrefixes[] = {
       "std::",  "__gnu_cxx::", "thrust::",       "cub::",

@@ -9,5 +9,9 @@ namespace ocelot::trace {
 bool isLibraryFile(std::string_view path);
 // By its demangled name, for code without line information.
 bool isLibraryFunction(std::string_view name);
+// What nvcc writes to launch a kernel, and the host's function of that kernel's name, which calls
+// it.
+bool isLaunchStub(std::string_view name);
+bool isKernelOfStub(std::string_view name, std::string_view stub);
 
 }  // namespace ocelot::trace

@@ -120,6 +120,22 @@ Target findTarget(const MemoryMap& memory, Address address) {
   return target;
 }
 
+bool isValid(const MemoryMap& memory, const CopyEvent::Side& side) {
+  if (side.extent == 0) return true;
+  if (side.address == 0) return false;
+  const bool onDevice = memory.isDeviceAddress(side.address);
+  if (!onDevice && !side.mustBeDevice) return true;
+  // Only ranges that the application has mapped side by side have no gap between them.
+  for (std::uint64_t found = 0; found < side.extent;) {
+    const Address next = side.address + found;
+    const std::optional<Allocation> allocation = memory.atOrBefore(next);
+    if (!allocation || allocation->freed || next - allocation->address >= allocation->size)
+      return false;
+    found += allocation->size - (next - allocation->address);
+  }
+  return true;
+}
+
 std::string describeOverrun(std::int64_t offset, std::uint64_t bytes, std::uint64_t size) {
   const auto start = static_cast<std::uint64_t>(offset);
   if (offset < 0) return fmt::format("starts {} before", counted(-start, "byte"));
@@ -138,6 +154,14 @@ void addHostFrames(Finding& finding, std::vector<SourceLocation> frames, std::st
     finding.locations.push_back(std::move(frame));
     role = "called from";
   }
+}
+
+std::string keyOfFrames(std::string_view subject, std::span<const SourceLocation> frames) {
+  std::string key(subject);
+  for (const SourceLocation& frame : frames) {
+    key += frame.line == 0 ? ' ' + frame.function : fmt::format(" {}:{}", frame.file, frame.line);
+  }
+  return key;
 }
 
 void addHostLineHint(Finding& finding) {

@@ -10,6 +10,7 @@
 #include "ocelot/trace/allocations.h"
 #include "ocelot/trace/finding.h"
 #include "ocelot/trace/generator.h"
+#include "ocelot/trace/host_events.h"
 
 namespace ocelot::trace {
 
@@ -33,6 +34,8 @@ struct Target {
 };
 
 Target findTarget(const MemoryMap& memory, Address address);
+// Whether a copy or fill may use the side.
+bool isValid(const MemoryMap& memory, const CopyEvent::Side& side);
 
 // "reaches 4 bytes past the end of" or "starts 8 bytes before" an object of `size` bytes.
 std::string describeOverrun(std::int64_t offset, std::uint64_t bytes, std::uint64_t size);
@@ -41,6 +44,8 @@ std::string variableName(std::string_view ptxName);
 
 // Appends the frames of one stack: the first in `role`, the others as its callers.
 void addHostFrames(Finding& finding, std::vector<SourceLocation> frames, std::string_view role);
+// The same for all that happens to one subject through the same lines of the host.
+std::string keyOfFrames(std::string_view subject, std::span<const SourceLocation> frames);
 
 class HeapSites;
 

@@ -67,25 +67,9 @@ class MemoryChecker final : public Generator {
   }
 
  private:
-  bool isValid(const CopyEvent::Side& side) const {
-    if (side.extent == 0) return true;
-    if (side.address == 0) return false;
-    const bool onDevice = memory_.isDeviceAddress(side.address);
-    if (!onDevice && !side.mustBeDevice) return true;
-    // Only ranges that the application has mapped side by side have no gap between them.
-    for (std::uint64_t found = 0; found < side.extent;) {
-      const Address next = side.address + found;
-      const std::optional<Allocation> allocation = memory_.atOrBefore(next);
-      if (!allocation || allocation->freed || next - allocation->address >= allocation->size)
-        return false;
-      found += allocation->size - (next - allocation->address);
-    }
-    return true;
-  }
-
   bool checkSide(const CopyEvent& event, const CopyEvent::Side& side, std::string_view access,
                  std::string_view role) {
-    if (isValid(side)) return true;
+    if (isValid(memory_, side)) return true;
     const Target target = findTarget(memory_, side.address);
     Finding finding = findingAtCall(event.call);
     if (target.region == Target::Region::Host) {
@@ -107,12 +91,9 @@ class MemoryChecker final : public Generator {
   }
 
   Finding findingAtCall(std::string_view call) const {
-    Finding finding{.key = std::string(call)};
+    Finding finding;
     addHostFrames(finding, services_->locate(services_->hostStack()), "call");
-    for (const SourceLocation& frame : finding.locations) {
-      finding.key +=
-          frame.line == 0 ? ' ' + frame.function : fmt::format(" {}:{}", frame.file, frame.line);
-    }
+    finding.key = keyOfFrames(call, finding.locations);
     return finding;
   }
 

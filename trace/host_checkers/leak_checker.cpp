@@ -1,0 +1,95 @@
+#include <fmt/core.h>
+
+#include <map>
+
+#include "ocelot/trace/finding.h"
+#include "ocelot/trace/host_events.h"
+#include "support/text.h"
+#include "trace/host_checkers/host_checkers.h"
+#include "trace/memory_checker/addresses.h"
+
+namespace ocelot::trace {
+namespace {
+
+std::string_view remedyFor(const Allocation& allocation) {
+  if (allocation.origin == AllocationOrigin::Array) return "cudaFreeArray";
+  if (allocation.origin == AllocationOrigin::Mapping) return "cuMemUnmap";
+  if (allocation.origin != AllocationOrigin::Plain) return "cudaFreeAsync or cudaFree";
+  switch (allocation.kind) {
+    case AllocationKind::Pinned: return "cudaFreeHost";
+    case AllocationKind::Heap: return "free or delete in a kernel";
+    default: return "cudaFree";
+  }
+}
+
+class LeakChecker final : public Generator {
+ public:
+  explicit LeakChecker(std::shared_ptr<GeneratorServices> services)
+      : services_(std::move(services)), memory_(services_->memory()) {}
+
+  // The first has allocations keep their stacks.
+  Events subscriptions() const override { return Events::Allocations | Events::Contexts; }
+  bool threadSafe() const override { return true; }
+
+  void contextEnds(const ContextEndEvent& event) override {
+    if (event.faulted) return;
+    std::map<std::pair<AllocationKind, HostStack>, Leaks> byPlace;
+    for (Allocation& allocation : leaked(event)) {
+      Leaks& leaks = byPlace[{allocation.kind, allocation.allocatedAt}];
+      leaks.bytes += allocation.size;
+      if (leaks.count++ == 0) leaks.first = std::move(allocation);
+    }
+    for (const auto& [place, leaks] : byPlace) report(leaks, event.cause);
+  }
+
+ private:
+  struct Leaks {
+    Allocation first;
+    std::uint64_t count = 0, bytes = 0;
+  };
+
+  std::vector<Allocation> leaked(const ContextEndEvent& event) const {
+    std::vector<Allocation> all;
+    for (const Address address : event.unfreed) {
+      // Registered memory is the program's own, and may well last as long as it does.
+      const std::optional<Allocation> allocation = memory_.atOrBefore(address);
+      if (allocation && !allocation->freed && allocation->kind != AllocationKind::Registered) {
+        all.push_back(*allocation);
+      }
+    }
+    // These belong to no one context.
+    if (event.cause != ContextEndEvent::Cause::ProcessExit) return all;
+    for (auto next = memory_.after(0); next; next = memory_.after(next->address)) {
+      const bool counts =
+          next->kind == AllocationKind::Heap || next->origin == AllocationOrigin::Mapping;
+      if (counts && !next->freed) all.push_back(*next);
+    }
+    return all;
+  }
+
+  void report(const Leaks& leaks, ContextEndEvent::Cause cause) const {
+    Finding finding{.kind = "leak", .count = leaks.count};
+    const bool atExit = cause == ContextEndEvent::Cause::ProcessExit;
+    finding.message = fmt::format("{} is {}", AddressExplainer(*services_).describe(leaks.first),
+                                  atExit ? "never freed" : "not freed before its context ends");
+    addHostFrames(finding, services_->locate(leaks.first.allocatedAt), "allocated");
+    finding.key = keyOfFrames(remedyFor(leaks.first), finding.locations);
+    if (leaks.count > 1) {
+      finding.notes.push_back(fmt::format("{} are lost in all", counted(leaks.bytes, "byte")));
+    }
+    finding.notes.push_back(fmt::format("it needs {}", remedyFor(leaks.first)));
+    addHostLineHint(finding);
+    services_->findings().report(std::move(finding));
+  }
+
+  std::shared_ptr<GeneratorServices> services_;
+  const MemoryMap& memory_;
+};
+
+}  // namespace
+
+std::shared_ptr<Generator> makeLeakChecker(std::shared_ptr<GeneratorServices> services) {
+  return std::make_shared<LeakChecker>(std::move(services));
+}
+
+}  // namespace ocelot::trace
