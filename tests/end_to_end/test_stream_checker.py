@@ -40,6 +40,7 @@ OUT_OF_ORDER = (
 IN_CALLS = (
     ("leak", "leak", "the 100-byte allocation made at"),
     ("leakInContext", "leak", "is not freed before its context ends"),
+    ("leakInKernel", "leak", "24-byte block from malloc"),
     ("freedLate", "leak", "is never freed"),
     ("failedCall", "api-error", "cudaSetDevice fails with cudaErrorInvalidDevice"),
     ("failedDriverCall", "api-error", "cuStreamSynchronize fails with CUDA_ERROR_INVALID_HANDLE"),

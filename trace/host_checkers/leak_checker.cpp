@@ -7,6 +7,7 @@
 #include "support/text.h"
 #include "trace/host_checkers/host_checkers.h"
 #include "trace/memory_checker/addresses.h"
+#include "trace/memory_checker/heap_sites.h"
 
 namespace ocelot::trace {
 namespace {
@@ -27,19 +28,23 @@ class LeakChecker final : public Generator {
   explicit LeakChecker(std::shared_ptr<GeneratorServices> services)
       : services_(std::move(services)), memory_(services_->memory()) {}
 
-  // The first has allocations keep their stacks.
-  Events subscriptions() const override { return Events::Allocations | Events::Contexts; }
+  Events subscriptions() const override {
+    return Events::Allocations | Events::Launches | Events::Contexts;
+  }
   bool threadSafe() const override { return true; }
+
+  void heapCall(const HeapEvent& event) override { heap_.add(event); }
+  void launchEnds(const LaunchInfo& launch) override { heap_.launchEnds(launch); }
 
   void contextEnds(const ContextEndEvent& event) override {
     if (event.faulted) return;
-    std::map<std::pair<AllocationKind, HostStack>, Leaks> byPlace;
+    std::map<std::string, Leaks> byPlace;
     for (Allocation& allocation : leaked(event)) {
-      Leaks& leaks = byPlace[{allocation.kind, allocation.allocatedAt}];
+      Leaks& leaks = byPlace[keyOfFrames(remedyFor(allocation), placeOf(allocation))];
       leaks.bytes += allocation.size;
       if (leaks.count++ == 0) leaks.first = std::move(allocation);
     }
-    for (const auto& [place, leaks] : byPlace) report(leaks, event.cause);
+    for (const auto& [key, leaks] : byPlace) report(key, leaks, event.cause);
   }
 
  private:
@@ -67,13 +72,18 @@ class LeakChecker final : public Generator {
     return all;
   }
 
-  void report(const Leaks& leaks, ContextEndEvent::Cause cause) const {
-    Finding finding{.kind = "leak", .count = leaks.count};
+  std::vector<SourceLocation> placeOf(const Allocation& allocation) const {
+    return allocation.kind == AllocationKind::Heap ? heap_.allocatedAt(allocation.address)
+                                                   : services_->locate(allocation.allocatedAt);
+  }
+
+  void report(const std::string& key, const Leaks& leaks, ContextEndEvent::Cause cause) const {
+    Finding finding{.kind = "leak", .key = key, .count = leaks.count};
     const bool atExit = cause == ContextEndEvent::Cause::ProcessExit;
-    finding.message = fmt::format("{} is {}", AddressExplainer(*services_).describe(leaks.first),
-                                  atExit ? "never freed" : "not freed before its context ends");
-    addHostFrames(finding, services_->locate(leaks.first.allocatedAt), "allocated");
-    finding.key = keyOfFrames(remedyFor(leaks.first), finding.locations);
+    finding.message =
+        fmt::format("{} is {}", AddressExplainer(*services_, &heap_).describe(leaks.first),
+                    atExit ? "never freed" : "not freed before its context ends");
+    addHostFrames(finding, placeOf(leaks.first), "allocated");
     if (leaks.count > 1) {
       finding.notes.push_back(fmt::format("{} are lost in all", counted(leaks.bytes, "byte")));
     }
@@ -84,6 +94,7 @@ class LeakChecker final : public Generator {
 
   std::shared_ptr<GeneratorServices> services_;
   const MemoryMap& memory_;
+  HeapSites heap_;
 };
 
 }  // namespace

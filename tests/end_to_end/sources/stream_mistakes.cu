@@ -395,6 +395,12 @@ MODE(leakInContext) {
   cuCtxDestroy(context);
 }
 
+__global__ void useHeap(void** out, bool frees) {
+  *out = malloc(24);  // @leakInKernel.
+  if (frees) free(*out);
+}
+MODE(leakInKernel) { useHeap<<<1, 1>>>((void**)data, fixed); }
+
 void* late;
 [[gnu::destructor]] void freeLate() {
   if (late != nullptr && fixed) cudaFree(late);
