@@ -39,7 +39,7 @@ DEADLOCKS = (
     ("two-kernels", DEADLOCK, ("await", "otherWait"), "offset 4 of"),
 )
 CORRECT = ("uniform", "specialised", "halves", "mbarrier", "full-grid", "timeout", "tries", "counter", "slow-block")
-CORRECT += ("host-writes", "host-copies", "thread-writes", "callback-writes")
+CORRECT += ("timed-wait", "host-writes", "host-copies", "thread-writes", "callback-writes")
 
 
 def lines_of(findings: list[dict[str, Any]], kind: str) -> set[int]:
@@ -83,10 +83,10 @@ class SyncChecker(SyncTest):
 
     def test_debug_build(self) -> None:
         for mode, kind, marks, text in MISUSES + DEADLOCKS:
-            if mode in ("warps", "outside", "bytes", "too-few", "shared-flag", "two-kernels"):
+            if mode in ("warps", "outside", "bytes", "too-few", "lock", "shared-flag", "two-kernels"):
                 with self.subTest(mode):
                     self.assert_found(self.run_mode(mode, build="-G"), kind, marks, text)
-        for mode in ("uniform", "specialised", "timeout", "tries", "slow-block"):
+        for mode in ("uniform", "specialised", "timeout", "tries", "slow-block", "timed-wait"):
             with self.subTest(mode):
                 self.assert_prints(self.run_mode(mode, build="-G"), "cudaSuccess\n")
 

@@ -24,9 +24,11 @@ std::vector<SourceLocation> kernelFrames(std::span<const InstructionInfo* const>
   }
   if (locations.empty()) locations.emplace_back();
 
+  // With -G, intrinsics are functions that have no lines and reserved names.
   const auto isUsers = [](const SourceLocation& location) {
-    return location.line > 0 ? !isLibraryFile(location.file)
-                             : !isLibraryFunction(location.function);
+    return location.line > 0
+               ? !isLibraryFile(location.file)
+               : !isLibraryFunction(location.function) && !location.function.starts_with("__");
   };
   if (std::ranges::any_of(locations, isUsers)) {
     for (SourceLocation& location : std::ranges::stable_partition(locations, isUsers)) {

@@ -66,26 +66,49 @@ void forEachGroup(const Warp& warp, Visit visit) {
   }
 }
 
-std::uint64_t hashOfRegisters(const Warp& warp) {
+// Unoptimised, libcu++ waits in a function that keeps the time in local memory. If its last
+// parameter, the limit, is 0, that only decides how long to sleep. Null if the lanes are not there.
+const Frame* untimedLibraryWait(Warp& warp, const Frame* frame, LaneMask lanes) {
+  for (; frame->caller != nullptr; frame = frame->caller) {
+    const DecodedFunction& function = *frame->function;
+    if (!function.source || function.local.parameters.size() != 2 ||
+        function.source->declaration().name.find("_thread_poll_with_backoffI") == std::string::npos)
+      continue;
+    const std::uint32_t limit = frame->localBase + function.local.parameters.back().offset;
+    std::uint64_t limits = 0;
+    for (const unsigned lane : EachLane{lanes})
+      limits |= *reinterpret_cast<const std::uint64_t*>(warp.local.at(lane, limit));
+    return limits == 0 ? frame : nullptr;
+  }
+  return nullptr;
+}
+
+std::uint64_t hashOfRegisters(Warp& warp) {
   Hash hash;
   // These count the time until other lanes get their turn.
   if (warp.readyCount != 0 || !warp.yielded.empty())
     hash.add(std::uint64_t{warp.polls} << 32 | warp.slices);
   forEachGroup(warp, [&](const Group& group, const std::uint64_t* saved) {
     hash.add(group.lanes);
-    addFrame(hash, *group.frame, group.pc, group.lanes, saved);
-    for (const Frame* frame = group.frame; frame->caller != nullptr; frame = frame->caller)
+    const Frame* const wait = untimedLibraryWait(warp, group.frame, group.lanes);
+    if (wait == nullptr) addFrame(hash, *group.frame, group.pc, group.lanes, saved);
+    for (const Frame* frame = wait != nullptr ? wait : group.frame; frame->caller != nullptr;
+         frame = frame->caller)
       addFrame(hash, *frame->caller, frame->callSite + 1, group.lanes, frame->callerScalars.data());
   });
   return hash.value();
 }
 
 std::uint64_t hashOfLocalMemory(Warp& warp) {
-  std::uint32_t end = 0;
-  forEachGroup(warp, [&](const Group& group, auto) { end = std::max(end, group.frame->localEnd); });
   Hash hash;
-  if (end != 0)
-    hash.add(warp.local.at(0, 0), executive::alignUp(end, LocalMemory::kPiece) * kWarpSize);
+  forEachGroup(warp, [&](const Group& group, const std::uint64_t*) {
+    const Frame* const wait = untimedLibraryWait(warp, group.frame, group.lanes);
+    const std::uint32_t end = wait != nullptr ? wait->localBase : group.frame->localEnd;
+    for (std::uint32_t offset = 0; offset < end; offset += LocalMemory::kPiece) {
+      for (const unsigned lane : EachLane{group.lanes})
+        hash.add(warp.local.at(lane, offset), LocalMemory::kPiece);
+    }
+  });
   return hash.value();
 }
 
@@ -117,7 +140,9 @@ Wait describeRead(const Lanes& lanes, const std::byte* place, std::uint32_t byte
 }  // namespace
 
 void SpinProbe::noteOutsideInput(const Lanes& lanes) {
-  if (isWatching(lanes.warp()) && !resultIsIgnored(lanes))
+  Warp& warp = lanes.warp();
+  if (isWatching(warp) && !resultIsIgnored(lanes) &&
+      untimedLibraryWait(warp, warp.frame, lanes.active()) == nullptr)
     lanes.cluster().state<SpinProbe>().stopWatching();
 }
 

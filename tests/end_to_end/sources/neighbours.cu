@@ -52,9 +52,9 @@ __global__ void bulk(const int* from, unsigned bytes) {
   const unsigned to = __cvta_generic_to_shared(stage), barrier = __cvta_generic_to_shared(&landed);
   asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(barrier));
   asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes));
-  asm volatile(  // @bulk.
+  asm volatile(
       "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(to),
-      "l"(from), "r"(bytes), "r"(barrier));
+      "l"(from), "r"(bytes), "r"(barrier));  // @bulk.
   while (!cuda::ptx::mbarrier_try_wait_parity(&landed, 0)) {
   }
   out[0] = stage[out[1]] + spare[out[2]];

@@ -143,7 +143,7 @@ __global__ void otherWait(volatile int* awaited, volatile int* signalled) {
 }
 
 __global__ void endless(int step) {
-  for (unsigned char i = 0; i != 7; i += step) out[threadIdx.x] = i;  // @endless.
+  for (unsigned i = 0; i != 7; i = (i + step) % 256) out[threadIdx.x] = i;  // @endless.
 }
 
 // Each of these ends by itself, though for long it reads nothing new.
@@ -158,6 +158,10 @@ __global__ void patient(int mode) {
   } else if (mode == 2) {
     while (atomicAdd(&arrived, 1) < 300'000) {
     }
+  } else if (mode == 4) {
+    __shared__ Barrier never;
+    init(&never, 2);
+    out[0] = never.try_wait_for(never.arrive(), cuda::std::chrono::milliseconds(300));
   } else if (blockIdx.x == 0) {
     while (flags[1] == 0) {
     }
@@ -252,6 +256,7 @@ int main(int, char** argv) {
       {"tries", [] { patient<<<1, 32>>>(1); }},
       {"counter", [] { patient<<<1, 1>>>(2); }},
       {"slow-block", [] { patient<<<2, 1>>>(3); }},
+      {"timed-wait", [] { patient<<<1, 1>>>(4); }},
       {"host-blocked", [&] { await(true); }},
       {"host-joins", [&] { std::thread([&] { await(true), cudaDeviceSynchronize(); }).join(); }},
       {"host-writes", [&] { await(true), dawdle(), *word = 1; }},
