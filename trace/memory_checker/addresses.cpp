@@ -214,7 +214,7 @@ void AddressExplainer::explainBadRange(Finding& finding, std::string_view action
     finding.kind = kUseAfterFree;
     problem =
         fmt::format("uses {}, which was freed{}", describe(allocation), place(freedAt(allocation)));
-  } else if (target.isInside() && target.address + bytes <= endOf(allocation)) {
+  } else if (target.isInside() && bytes <= endOf(allocation) - target.address) {
     problem = fmt::format("is not permitted in {}, which is on device {}", describe(allocation),
                           allocation.device);
     finding.notes.emplace_back(
