@@ -10,7 +10,7 @@ namespace {
 constexpr std::uint64_t kGranule = 32, kChunk = std::uint64_t{64} << 10;
 constexpr std::uint64_t kSmallBuffer = 4096;  // Taken whole.
 // Telling is slow, so a launch that keeps at it gets wider windows.
-constexpr std::uint64_t kMostFineTouches = 1 << 16, kMostExactTouches = 1 << 13;
+constexpr std::uint64_t kMostFineTouches = 1 << 12, kMostExactTouches = 1 << 13;
 
 MemoryRange widened(MemoryRange range, std::uint64_t unit, std::uint64_t limit) {
   const std::uint64_t begin = range.offset / unit * unit;

@@ -119,6 +119,22 @@ void bindBlock(Block& block) {
   }
 }
 
+// Correct programs copy unset bytes, such as a structure's padding. In a launch that must repeat,
+// those may not depend on what ran before.
+void forgetEarlierBlock(Block& block) {
+  const Warp& first = block.warps.front();
+  const std::uint32_t end = first.sharedBegin + first.sharedSize;
+  const std::uint32_t begin =
+      block.launch->code.usesReservedShared ? 0 : executive::kReservedSharedBytes;
+  std::fill(block.shared() + std::min(begin, end), block.shared() + end, std::byte{0});
+  const std::uint32_t localBytes = block.launch->code.functions.front().local.variableBytes;
+  if (localBytes == 0) return;
+  for (Warp& warp : block.warps) {
+    std::fill_n(warp.local.at(0, 0), alignUp(localBytes, LocalMemory::kPiece) * kWarpSize,
+                std::byte{0});
+  }
+}
+
 void emitForBlocks(Cluster& cluster, void (Generator::*callback)(const BlockEvent&)) {
   if (!cluster.launch->hooks.wants(Events::Blocks)) return;
   for (const Block& block : cluster.blocks) {
@@ -178,6 +194,7 @@ void Cluster::start(std::uint64_t index) {
     block.ready = block.alive = lowBits(block.warps.size());
     if (block.barriersInUse != 0) block.barriers = {};
     block.barriersInUse = 0;
+    if (launch->request.watch != nullptr) forgetEarlierBlock(block);
     for (Warp& warp : block.warps) {
       warp.active = warp.alive = warp.kernelFrame.lanes;
       warp.idle = 0;
