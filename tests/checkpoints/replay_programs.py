@@ -29,7 +29,9 @@ def judge(source: Path, options: argparse.Namespace) -> str:
         run = ocelot("run", "--check", "none", "--checkpoint", "saved", "--", str(accept.build(source, ["-cudart", "static"])))
         if run.returncode or run.stdout != source.with_suffix(".expected").read_text():
             return f"FAIL {name}: wrong output under capture, exit {run.returncode}\n{run.stderr[-600:]}"
-        replay = ocelot("replay", *(["--check", options.check] if options.check else []), "saved")
+        # Last first, so that no launch can count on what the one before left behind.
+        files = sorted(Path(folder).glob("saved/check*"), key=lambda file: -int(file.stem.removeprefix("check")))
+        replay = ocelot("replay", *(["--check", options.check] if options.check else []), *map(str, files or ["saved"]))
     skipped = set(re.findall(r"^skipped .* of (.*)", replay.stdout, re.MULTILINE))
     if replay.returncode or skipped != UNREPLAYABLE.get(name, set()):
         return f"FAIL {name}: exit {replay.returncode}\n{replay.stdout[-1500:]}{replay.stderr[-1500:]}"

@@ -131,6 +131,13 @@ class Replay(CheckpointTest):
         self.assert_replays(self.replay("--report", "report.json", "unchecked"), 1, 1)
         self.assertEqual(self.read_report()[0]["kind"], "out-of-bounds")
 
+    def test_a_race_is_found_in_a_checkpoint(self) -> None:
+        self.capture("race", flags=("--workers", "1"), folder="racy")
+        self.assert_replays(self.replay("racy"), 1)
+        result = self.replay("--check", "race", "--error-exitcode", "7", "--report", "report.json", "racy")
+        self.assert_replays(result, 0, 1, status=7)
+        self.assertIn("race", self.read_report()[0]["kind"])
+
 
 class Strangers(CheckpointTest):
     def altered(self, *changes: str) -> list[Path]:

@@ -105,6 +105,22 @@ class Hoister {
   unsigned rows_ = 0;
 };
 
+// Compilers read registers that some paths never set, as for a structure's padding. They start as
+// zeros, so that results do not depend on what ran before.
+void zeroUnsetValues(FlowGraph& graph, const Liveness& liveness) {
+  const BlockIndex entry = graph.blocks[0].next;
+  if (entry == kNoBlock || graph.blocks[entry].inLoop) return;
+  std::vector<Step> moves;
+  liveness.forEachLiveInto(0, [&](Value value) {
+    if (graph[value].inPlace) return;
+    const Value zero = graph.add(graph[value].width);
+    graph.values.back().isConstant = graph.values.back().assignedOnce = true;
+    moves.push_back(moveStep(graph[value].width, value, zero));
+  });
+  std::vector<Step>& steps = graph.blocks[entry].steps;
+  steps.insert(steps.begin(), moves.begin(), moves.end());
+}
+
 }  // namespace
 
 void propagateCopies(FlowGraph& graph) {
@@ -126,6 +142,7 @@ void propagateCopies(FlowGraph& graph) {
       }
     }
   }
+  zeroUnsetValues(graph, liveness);
 }
 
 void removeDeadSteps(FlowGraph& graph) {
