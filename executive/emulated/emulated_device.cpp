@@ -8,6 +8,7 @@
 #include "executive/emulated/services/printing.h"
 #include "executive/memory/device_heap.h"
 #include "executive/module.h"
+#include "executive/recording/atomic_order.h"
 #include "executive/recording/launch_watch.h"
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/heap_events.h"
@@ -21,13 +22,10 @@ using executive::Launch;
 
 constexpr std::uint64_t kGridWorkspaceBytes = 256;
 
-bool hasGlobalAtomics(const DecodedKernel& code) {
-  return std::ranges::any_of(code.functions, [](const DecodedFunction& function) {
-    return std::ranges::any_of(function.details, [](const OpDetail& detail) {
-      const AccessShape& shape = detail.memory.shape;
-      return shape.kind == AccessKind::Atomic && shape.space != AddressSpace::Shared;
-    });
-  });
+bool dependsOnOrder(const DecodedKernel& code) {
+  return code.polls || std::ranges::any_of(code.functions, [](const DecodedFunction& function) {
+           return function.source && executive::hasOrderedAtomics(function.source->body);
+         });
 }
 
 void announceHeapCall(const HostCall& call, Address address, bool freed) {
@@ -106,7 +104,7 @@ class EmulatedDevice final : public executive::Device {
 
     if (launch.watch != nullptr) {
       const bool sideBySide = group_->pool.seats() > 1 && state.clusterGrid.volume() > 1;
-      launch.watch->gridBegins(code.polls, sideBySide && hasGlobalAtomics(code));
+      launch.watch->gridBegins(code.polls, sideBySide && dependsOnOrder(code));
     }
 
     const executive::DeviceMemory::Pin pin(memory_);

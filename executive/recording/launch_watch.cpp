@@ -103,7 +103,7 @@ void LaunchWatch::describe(LaunchOutcome& outcome) const {
     if (resultsDependOnClock(*function)) outcome.obstacle = "its results depend on a clock";
   }
   if (state_->orderMatters) {
-    outcome.doubt = "its blocks ran on several workers, and the order of their atomics may matter";
+    outcome.doubt = "its blocks ran side by side, and their order may matter (see --workers)";
   }
 }
 

@@ -33,7 +33,7 @@ class LaunchWatch {
   ~LaunchWatch();
 
   // Before the first block of each grid. `polls`: some loop may wait for another thread.
-  // `orderMatters`: blocks that run side by side may meet at an atomic.
+  // `orderMatters`: blocks that run side by side may give other results in another order.
   void gridBegins(bool polls, bool orderMatters);
   // The table that the calling thread checks accesses against, in place of `all`.
   const PageTable& pages(const PageTable& all) const;

@@ -64,6 +64,11 @@ class Contents(CheckpointTest):
         self.assertIn("4 skipped\n", result.stdout)
         self.assert_replays(self.replay("--all", "saved/check0.trace"), 0, 1)
 
+    def test_atomics_whose_order_matters_get_a_warning_with_several_workers(self) -> None:
+        self.assert_prints(self.capture("atomics", flags=("--workers", "1")), "cudaSuccess\n")
+        (warning,) = self.capture("atomics", flags=("--workers", "2")).stderr.splitlines()
+        self.assertIn("launch 1 of queue may replay with other results", warning)
+
 
 class Size(CheckpointTest):
     def size(self) -> int:

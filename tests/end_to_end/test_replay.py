@@ -91,6 +91,15 @@ class Replay(CheckpointTest):
         self.assert_replays(result, 0, 1)
         self.assertIn("did not finish within 1 second", result.stdout)
 
+    def test_a_launch_that_takes_too_much_memory_is_stopped(self) -> None:
+        greedy = ".local .b32 pile[120000]; st.local.u32 [pile], n; again: st.volatile.global.u32 [count], n; bra again;"
+        text = SCALE.format(greedy).replace("_Z5scalePfPif", "_Z4stirPj")
+        text = text.replace(", .param .u64 counts, .param .f32 factor", "").replace("[counts]", "[values]")
+        other = self.write("greedy.ptx", text.replace("ld.param.f32 y, [factor];", ""))
+        self.capture("sparse", "1", folder="wide")
+        result = self.replay("--ptx", other, "--memory-limit", "33", "wide")
+        self.assertIn("it took more than 305 MB of memory", result.stdout)
+
     def test_ptx_that_is_of_no_use_is_an_error(self) -> None:
         other = self.write("other.ptx", SCALE.format("").replace("_Z5scale", "_Z5other"))
         self.assert_fails(self.replay("--ptx", other, "saved"), 1, "no kernel of")

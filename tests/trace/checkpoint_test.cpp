@@ -93,7 +93,8 @@ TEST_CASE("a damaged file is refused, or says what the intact one does") {
   int refused = 0;
   for (int round = 0; round < 500; ++round) {
     try {
-      CHECK(CheckpointFile(folder.write(mutated(intact, random))).packed() == repacked);
+      const Bytes read = CheckpointFile(folder.write(mutated(intact, random))).packed();
+      CHECK(read == repacked);
     } catch (const Unreadable&) {
       ++refused;
     }

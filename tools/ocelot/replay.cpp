@@ -31,6 +31,7 @@ using Files = std::vector<std::string>;
 using Status = Verdict::Status;
 
 constexpr std::size_t kLargestPtxFile = std::size_t{2} << 30;
+constexpr std::uint64_t kMostMegabytes = 1 << 30;
 constexpr std::size_t kLongestLine = 1000;
 
 std::string nameOf(std::string_view kernel) { return printable(KernelName(kernel).instantiated); }
@@ -149,8 +150,9 @@ void completeOptions(ReplayArguments& arguments) {
     throw Error("a tolerance must be a number that is not negative");
   }
   if (arguments.jobs == 0) arguments.jobs = std::max(std::thread::hardware_concurrency(), 1U);
-  options.memoryLimit = arguments.memoryMegabytes != 0 ? arguments.memoryMegabytes << 20
-                                                       : executive::hostMemoryBytes() / 2;
+  options.memoryLimit = arguments.memoryMegabytes != 0
+                            ? std::min(arguments.memoryMegabytes, kMostMegabytes) << 20
+                            : executive::hostMemoryBytes() / 2;
   if (!arguments.ptxFile.empty()) options.substitutes = readSubstitutes(arguments.ptxFile);
 }
 
@@ -211,6 +213,7 @@ int runAll(const Files& files, const ReplayArguments& arguments, const std::stri
       verdict.reasons.emplace_back("the checks found a mistake");
     }
     show(files[index], verdict, arguments);
+    if (junitFile.empty()) verdict.output = {};
     verdicts.push_back(std::move(verdict));
   });
 

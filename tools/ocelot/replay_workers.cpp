@@ -13,6 +13,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <optional>
 
@@ -29,6 +30,13 @@ using checkpoint::Verdict;
 
 // A worker's status when its device is not set up as the next checkpoint needs.
 constexpr int kWantsSuccessor = 86;
+constexpr int kWatchMilliseconds = 100;
+
+std::uint64_t residentBytes(pid_t process) {
+  std::uint64_t mapped = 0, resident = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", process)) >> mapped >> resident;
+  return resident * getpagesize();
+}
 
 bool receive(const File& socket, std::span<std::byte> bytes) {
   while (!bytes.empty()) {
@@ -138,9 +146,15 @@ class Pool {
       std::vector<pollfd> sockets;
       for (const Worker& worker : workers_)
         sockets.push_back({worker.socket.descriptor(), POLLIN, 0});
-      poll(sockets.data(), sockets.size(), -1);
+      poll(sockets.data(), sockets.size(), kWatchMilliseconds);
       for (std::size_t i = 0; i < workers_.size(); ++i) {
-        if (sockets[i].revents != 0) collect(workers_[i]);
+        if (sockets[i].revents != 0) {
+          collect(workers_[i]);
+        } else if (workers_[i].process != 0 &&
+                   residentBytes(workers_[i].process) > mostResidentBytes()) {
+          workers_[i].overgrown = true;
+          kill(workers_[i].process, SIGKILL);
+        }
       }
     }
     return std::move(finished_.extract(index).mapped());
@@ -151,7 +165,13 @@ class Pool {
     pid_t process = 0;
     File socket;
     std::size_t file = 0;
+    bool overgrown = false;
   };
+
+  // Besides its buffers, a launch has its threads' stacks and the checkers' state.
+  std::uint64_t mostResidentBytes() const {
+    return arguments_.options.memoryLimit / 2 * 3 + (std::uint64_t{256} << 20);
+  }
 
   [[noreturn]] void serve(const File& socket) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -203,7 +223,10 @@ class Pool {
     return status;
   }
 
-  std::string causeOfDeath(int status) const {
+  std::string causeOfDeath(int status, bool overgrown) const {
+    if (overgrown)
+      return fmt::format("it took more than {} MB of memory; see --memory-limit",
+                         mostResidentBytes() >> 20);
     if (!WIFSIGNALED(status))
       return fmt::format("its process ended with status {}", WEXITSTATUS(status));
     if (WTERMSIG(status) != SIGALRM)
@@ -221,8 +244,9 @@ class Pool {
       const int status = reap(worker);
       if (WIFEXITED(status) && WEXITSTATUS(status) == kWantsSuccessor)
         return assign(worker, worker.file);
-      finished_[worker.file] = {.status = Verdict::Status::Failed,
-                                .reasons = {causeOfDeath(status)}};
+      finished_[worker.file] = {
+          .status = Verdict::Status::Failed,
+          .reasons = {causeOfDeath(status, std::exchange(worker.overgrown, false))}};
     }
     if (next_ < files_.size()) return assign(worker, next_++);
     reap(worker);

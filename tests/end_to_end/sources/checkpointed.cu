@@ -222,6 +222,14 @@ __global__ void reverse(unsigned* words) {
   words[threadIdx.x] = staged[63 - threadIdx.x];  // No barrier.
 }
 
+__global__ void count(unsigned* total) { atomicAdd(total, 1); }
+__global__ void queue(unsigned* words) { words[1 + atomicAdd(words, 1)] = blockIdx.x; }
+
+void atomics() {
+  count<<<8, 1>>>(zeros<unsigned>(1));
+  queue<<<8, 1>>>(zeros<unsigned>(9));
+}
+
 void overrun() {
   unsigned* words = upload(noise(64));
   stir<<<1, 64>>>(words);
@@ -241,6 +249,7 @@ int main(int argc, char** argv) {
   if (name == "dependent") dependent();
   if (name == "bystander") bystander();
   if (name == "race") reverse<<<1, 64>>>(upload(noise(64)));
+  if (name == "atomics") atomics();
   if (name == "overrun") overrun();
   if (name == "wild") wild();
   if (name == "forever") {
