@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Ocelot VERSION 0.1.0 LANGUAGES C CXX)
 
 option(OCELOT_TESTS "Build the tests" ON)
+option(OCELOT_LLVM "Build the llvm device, if LLVM 19 and its clang are installed" ON)
 option(OCELOT_WERROR "Treat compiler warnings as errors" OFF)
 option(OCELOT_FUZZ "Build with libFuzzer and sanitizers, for scripts/fuzz; needs clang" OFF)
 

@@ -1,4 +1,9 @@
-ocelot_layer(executive ocelot_ptx)
+ocelot_layer(executive ocelot_ptx ${CMAKE_DL_LIBS})
+
+get_target_property(sources ocelot_executive SOURCES)
+list(FILTER sources EXCLUDE REGEX "/llvm/codegen/")
+set_target_properties(ocelot_executive PROPERTIES SOURCES "${sources}")
+add_subdirectory(llvm/codegen)
 
 # Kernels get exactly the arithmetic that their instructions name, in loops that vectorise.
 target_compile_options(ocelot_executive PRIVATE

@@ -189,7 +189,10 @@ unsigned computeCapability() { return configuration().computeCapability; }
 std::string deviceName(unsigned device) {
   const std::string& kind = machine().devices[device].kind;
   const unsigned capability = computeCapability();
-  return "Ocelot " + (kind == "emulated" ? "PTX Emulator" : kind) +
+  return "Ocelot " +
+         (kind == "llvm"     ? "LLVM JIT"
+          : kind == "nvidia" ? kind
+                             : "PTX Emulator") +
          (capability == kNewestCapability ? " (H100)" : " (sm_" + std::to_string(capability) + ')');
 }
 

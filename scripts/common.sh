@@ -74,7 +74,8 @@ use_cuda_13() {
 
 install_dependencies() {
     install_packages g++ cmake ninja-build ccache python3 binutils catch2 libboost1.81-dev \
-        libcli11-dev libdw-dev libfmt-dev liblz4-dev libxxhash-dev libzstd-dev nlohmann-json3-dev
+        libcli11-dev libdw-dev libfmt-dev liblz4-dev libxxhash-dev libzstd-dev nlohmann-json3-dev \
+        clang-19 llvm-19-dev
     use_cuda_13
 }
 

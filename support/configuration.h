@@ -24,10 +24,12 @@ struct CheckpointSettings {
 // The settings in force: the defaults, then configure.ocelot, then the launcher's flags.
 // support/options.cpp gives each its key and its help.
 struct Configuration {
-  std::vector<std::string> devices{"emulated"};  // Those that exist, in order; never empty.
-  unsigned deviceCount = 1;                      // How many there are of each.
-  std::uint64_t memoryBytes = 0;                 // Of each. 0 divides the host's among them.
+  std::vector<std::string> devices{"auto"};  // Those that exist, in order; never empty.
+  unsigned deviceCount = 1;                  // How many there are of each.
+  std::uint64_t memoryBytes = 0;             // Of each. 0 divides the host's among them.
   unsigned computeCapability = 90;
+  std::string optimizationLevel = "full";
+  bool cacheKernels = true, verbose = false, namesForPerf = false;
   unsigned workers = 0;  // 0 means one for each available core.
   std::uint64_t seed = 0;
   bool asynchronousLaunch = true;
@@ -49,7 +51,7 @@ struct Configuration {
 // This process's settings, read at the first call. Never throws: a bad file gets a warning.
 const Configuration& configuration();
 
-// A flag of the launcher. Each takes one value.
+// A flag of the launcher. It takes one value, or is a switch if its value has no name.
 struct Flag {
   std::string_view name;       // "--workers"
   std::string_view valueName;  // "N"

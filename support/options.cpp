@@ -20,10 +20,10 @@ namespace ocelot {
 namespace {
 
 constexpr unsigned kMaxWorkers = 1024, kMaxDevices = 64, kMaxSeeds = 1000000;
-constexpr std::string_view kDevices = "emulated, llvm, nvidia, amd, remote";
-constexpr std::string_view kDeviceOrder = "nvidia, emulated, llvm, amd, remote";
+constexpr std::string_view kDevices = "emulated, llvm, nvidia, amd, remote, auto";
+constexpr std::string_view kDeviceOrder = "nvidia, auto, emulated, llvm, amd, remote";
 // Those that executive::makeDevice knows.
-constexpr std::string_view kAvailableDevices = "emulated";
+constexpr std::string_view kAvailableDevices = "auto, emulated, llvm";
 constexpr std::string_view kCapabilities = "7.5, 8.0, 8.6, 8.9, 9.0";
 constexpr std::string_view kChecks = "none, all, memory, init, race, sync, stream, leak, api";
 
@@ -281,7 +281,9 @@ constexpr Option kOptions[] = {
     {.key = "executive.devices",
      .set = setDevices,
      .get = [](const Configuration& c) { return joined(c.devices); },
-     .flag = {"--device", "NAME", "Device that runs the kernels: emulated (default)"},
+     .flag = {"--device", "NAME",
+              "Device that runs the kernels: emulated, llvm, or auto (default), which compiles a "
+              "kernel once that pays"},
      .isList = true},
     {.key = "executive.enableEmulated", .set = switchDevice<0>},
     {.key = "executive.enableLLVM", .set = switchDevice<1>},
@@ -353,6 +355,21 @@ constexpr Option kOptions[] = {
     {.key = "executive.seeds",
      .set = setCount<&Configuration::seeds, kMaxSeeds>,
      .flag = {"--seeds", "N", "Run the program with N seeds in turn, until one fails"}},
+    {.key = "executive.optimizationLevel",
+     .set =
+         [](Request& r, std::string_view value) {
+           r.configuration.optimizationLevel = lowerCase(trimmed(value));
+         },
+     .get = show<&Configuration::optimizationLevel>},
+    {.key = "executive.verbose",
+     .set = setBoolean<&Configuration::verbose>,
+     .get = show<&Configuration::verbose>,
+     .flag = {"--verbose", "", "Say which kernels are compiled, and why others are not"}},
+    {.key = "executive.perfMap",
+     .set = setBoolean<&Configuration::namesForPerf>,
+     .get = show<&Configuration::namesForPerf>,
+     .flag = {"--perf-map", "", "Let perf name compiled kernels"}},
+    switchFor<&Configuration::cacheKernels>("executive.cacheKernels"),
     switchFor<&Configuration::asynchronousLaunch>("executive.asynchronousKernelLaunch"),
     checkFor<&Configuration::checkInit>("trace.memoryChecker.checkInitialization"),
     checkFor<&Configuration::checkRace>("trace.raceDetector.enabled"),
@@ -418,7 +435,7 @@ constexpr Section kInertKeys[] = {
     {"trace.temporalSIMT", "enabled, warpSize, simdWidth, simdIssueCount"},
     {"cuda", "implementation, runtimeApiTrace, tracePath"},
     {"executive",
-     "preferredISA, defaultDeviceID, required, optimizationLevel, warpSize, "
+     "preferredISA, defaultDeviceID, required, warpSize, "
      "reconvergenceMechanism, host, port"},
     {"checkpoint", "verify"},
     {"optimizations",
@@ -428,9 +445,12 @@ constexpr Section kInertKeys[] = {
 };
 
 std::vector<std::string> wantedDevices(const Request& request) {
-  std::vector<std::string> wanted;
+  std::vector<std::string> named = request.configuration.devices, wanted;
+  const bool choosesCpuDevices =
+      request.deviceSwitches.contains("emulated") || request.deviceSwitches.contains("llvm");
+  if (!request.devicesListed && choosesCpuDevices) named = {"emulated"};
   for (const std::string& name : splitList(kDeviceOrder)) {
-    auto count = std::ranges::count(request.configuration.devices, name);
+    auto count = std::ranges::count(named, name);
     const auto switched = request.deviceSwitches.find(name);
     if (!request.devicesListed && switched != request.deviceSwitches.end()) {
       count = switched->second ? 1 : 0;

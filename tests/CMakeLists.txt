@@ -21,6 +21,10 @@ foreach(layer support ptx executive trace runtime)
   endif()
 endforeach()
 
+if(TARGET ocelot_llvm)
+  add_dependencies(test_executive ocelot_llvm)
+endif()
+
 # It passes wide vectors between inline functions, so their calling convention does not matter.
 set_source_files_properties(executive/matrix_test.cpp PROPERTIES COMPILE_OPTIONS -Wno-psabi)
 

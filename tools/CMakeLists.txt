@@ -24,6 +24,9 @@ target_link_libraries(gpuocelot PRIVATE ocelot_library ocelot_support ocelot_cud
 target_link_options(gpuocelot PRIVATE LINKER:--exclude-libs=ALL,--as-needed,-z,nodelete)
 set_target_properties(gpuocelot PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
 add_dependencies(ocelot gpuocelot)
+if(TARGET ocelot_llvm)
+  add_dependencies(ocelot ocelot_llvm)
+endif()
 
 # The build folder has the layout of an installation.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)

@@ -3,7 +3,7 @@ find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
 
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-ocelot_layer(trace ocelot_support ${ZSTD_LIBRARY} ${CMAKE_DL_LIBS})
+ocelot_layer(trace ocelot_executive ${ZSTD_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(ocelot_trace SYSTEM PRIVATE ${LIBDW_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 # Checkpoints hash all that a kernel touches.
 set_source_files_properties(checkpoint/block_file.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -1,7 +1,8 @@
+#include "executive/emulated/emulated_device.h"
+
 #include <algorithm>
 #include <mutex>
 
-#include "executive/device.h"
 #include "executive/device_group.h"
 #include "executive/emulated/decode/kernel_decoder.h"
 #include "executive/emulated/grid_job.h"
@@ -37,8 +38,9 @@ void announceHeapCall(const HostCall& call, Address address, bool freed) {
 class EmulatedDevice final : public executive::Device {
  public:
   EmulatedDevice(executive::DeviceMemory& memory, const executive::Hooks& hooks,
-                 const executive::DeviceOptions& options)
-      : memory_(memory),
+                 const executive::DeviceOptions& options, SpeedupFactory speedups)
+      : speedups_(std::move(speedups)),
+        memory_(memory),
         hooks_(hooks),
         seed_(options.seed),
         ordinal_(options.ordinal),
@@ -63,8 +65,11 @@ class EmulatedDevice final : public executive::Device {
 
   executive::KernelResources prepare(executive::Kernel& kernel) override {
     const std::lock_guard lock(decoding_);
-    if (!kernel.prepared)
-      kernel.prepared = decodeKernel(kernel, externals_, hooks_.forKernel(kernel.name), seed_);
+    if (!kernel.prepared) {
+      const auto hooks = hooks_.forKernel(kernel.name);
+      kernel.prepared = decodeKernel(kernel, externals_, hooks, seed_,
+                                     speedups_ ? speedups_(kernel, *hooks) : nullptr);
+    }
     const auto& code = static_cast<const DecodedKernel&>(*kernel.prepared);
     return {code.staticSharedBytes, code.functions.front().local.variableBytes, code.polls};
   }
@@ -145,6 +150,7 @@ class EmulatedDevice final : public executive::Device {
   executive::DeviceHeap& heap() override { return heap_; }
 
  private:
+  const SpeedupFactory speedups_;
   executive::DeviceMemory& memory_;
   const executive::Hooks& hooks_;
   const std::uint64_t seed_;
@@ -159,9 +165,17 @@ class EmulatedDevice final : public executive::Device {
 };
 
 }  // namespace
+
+std::unique_ptr<executive::Device> makeDevice(executive::DeviceMemory& memory,
+                                              const executive::Hooks& hooks,
+                                              const executive::DeviceOptions& options,
+                                              SpeedupFactory speedups) {
+  return std::make_unique<EmulatedDevice>(memory, hooks, options, std::move(speedups));
+}
+
 }  // namespace ocelot::emulated
 
 std::unique_ptr<ocelot::executive::Device> ocelot::executive::makeEmulatedDevice(
     DeviceMemory& memory, const Hooks& hooks, const DeviceOptions& options) {
-  return std::make_unique<emulated::EmulatedDevice>(memory, hooks, options);
+  return emulated::makeDevice(memory, hooks, options, nullptr);
 }

@@ -6,9 +6,12 @@
 #include <algorithm>
 #include <chrono>
 #include <numeric>
+#include <optional>
+#include <utility>
 
 #include "executive/emulated/handlers/control.h"
 #include "executive/emulated/machine/deadlock.h"
+#include "executive/emulated/machine/speedup.h"
 #include "executive/emulated/machine/spin_probe.h"
 #include "executive/hardware.h"
 #include "ocelot/trace/generator.h"
@@ -33,6 +36,9 @@ constexpr unsigned kBusyTurnsBeforeDoubt = 2048;
 
 // A block that polls may wait for all before it in its run, which must then be resident together.
 constexpr std::uint64_t kLongestPollingShuffle = 32;
+
+constexpr std::chrono::microseconds kTimeBetweenLooks{200};
+constexpr unsigned kMostTurnsBetweenLooks = 64;
 
 // What an H100 holds at once, and so what a kernel may count on.
 std::uint64_t mostResidentClusters(const LaunchState& launch) {
@@ -95,6 +101,7 @@ class GridJob::Worker {
       // Perhaps the host, or a thread with no core, is what they wait for.
       if (++fruitlessTurns_ >= kFruitlessTurnsBeforeYield) std::this_thread::yield();
     }
+    chargeForInterpreting();
   }
 
  private:
@@ -179,11 +186,29 @@ class GridJob::Worker {
     return true;
   }
 
+  // The clock is read before the first turn, and then ever more seldom while turns are short.
+  void considerCompiling(Cluster& cluster) {
+    if (speedup_ == nullptr || (turnsToSkip_ > 0 && --turnsToSkip_ > 0)) return;
+    const bool wasBrief = chargeForInterpreting() < kTimeBetweenLooks;
+    turnsBetweenLooks_ = wasBrief ? std::min(2 * turnsBetweenLooks_, kMostTurnsBetweenLooks) : 1;
+    cluster.accelerator = speedup_->acceleratorFor(cluster);
+    turnsToSkip_ = cluster.accelerator ? 0 : turnsBetweenLooks_;
+    if (!cluster.accelerator) interpretedSince_ = Clock::now();
+  }
+
+  Clock::duration chargeForInterpreting() {
+    if (!interpretedSince_) return {};
+    const Clock::duration time = Clock::now() - *std::exchange(interpretedSince_, std::nullopt);
+    speedup_->interpretedFor(time);
+    return time;
+  }
+
   // Gives each resident cluster a turn. False if all of them are waiting.
   bool takeTurns() {
     bool progress = false, doubt = false;
     for (std::size_t i = 0; i < resident_;) {
       clusters_[i]->worker = seat_.number();
+      if (!clusters_[i]->accelerator) considerCompiling(*clusters_[i]);
       const Cluster::Outcome outcome =
           clusters_[i]->run(resident_ == 1 ? kFirstPatience : kLaterPatience);
       busyTurns_ = outcome == Cluster::Outcome::Busy ? busyTurns_ + 1 : 0;
@@ -215,6 +240,9 @@ class GridJob::Worker {
   std::optional<executive::KernelThread> thread_;  // If synchronisation is watched.
   Clock::time_point start_;
   unsigned fruitlessTurns_ = 0, busyTurns_ = 0;
+  Speedup* const speedup_ = job_.launch_.code.speedup.get();
+  std::optional<Clock::time_point> interpretedSince_;
+  unsigned turnsToSkip_ = 0, turnsBetweenLooks_ = 1;
 };
 
 GridJob::GridJob(LaunchState& launch, executive::WorkerPool& pool)

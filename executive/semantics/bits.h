@@ -60,6 +60,16 @@ inline std::uint32_t permute(std::uint32_t low, std::uint32_t high, std::uint32_
   return result;
 }
 
+template <class Whole, class Part>
+Whole joined(Part low, Part high) {
+  return static_cast<Whole>(Whole{low} | Whole{high} << (8 * sizeof(Part)));
+}
+
+template <class Whole, class Part, unsigned Index>
+Part partOf(Whole whole) {
+  return static_cast<Part>(whole >> (Index * 8 * sizeof(Part)));
+}
+
 template <class T>
 std::uint32_t countOnes(T a) {
   return std::popcount(a);

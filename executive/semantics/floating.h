@@ -86,6 +86,11 @@ T extremeOfFloats(T a, T b) {
   return preferringNan(result, result);
 }
 
+template <FloatFormat Format>
+std::uint32_t flushedIn(std::uint32_t bits) {
+  return Format.flushed(bits);
+}
+
 // Clamps to [+0, 1]. NaN gives +0.
 template <class T>
 T saturateFloat(T a) {

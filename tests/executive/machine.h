@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "executive/device.h"
+#include "executive/llvm/llvm_device.h"
+
 #include "ocelot/trace/generator.h"
 
 namespace ocelot::test {
@@ -19,11 +21,13 @@ class Machine {
     std::string body, declarations;
     executive::DeviceOptions options{1};
     std::shared_ptr<Generator> generator;
+    std::optional<jit::Options> compiling;
   };
 
   explicit Machine(const Setup& setup)
       : hooks_(watchedBy(setup.generator)),
-        device_(executive::makeEmulatedDevice(memory_, *hooks_, setup.options)),
+        device_(setup.compiling ? jit::makeDevice(memory_, *hooks_, setup.options, *setup.compiling)
+                                : executive::makeEmulatedDevice(memory_, *hooks_, setup.options)),
         module_({{"test.ptx", textOf(setup)}}, memory_) {}
 
   executive::LaunchResult launch(Dim3 grid, Dim3 block) {

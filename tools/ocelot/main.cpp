@@ -22,7 +22,8 @@ void addRun(CLI::App& app) {
   CLI::App* command =
       app.add_subcommand("run", "Run a program, and all that it starts, on the CPU");
   for (const Flag& flag : launcherFlags()) {
-    command->add_option(std::string(flag.name))
+    (flag.valueName.empty() ? command->add_flag(std::string(flag.name))
+                            : command->add_option(std::string(flag.name)))
         ->description(std::string(flag.help))
         ->type_name(std::string(flag.valueName) + (flag.repeats ? " ..." : ""));
   }
@@ -50,6 +51,7 @@ CLI::App* addParse(CLI::App& app, ParseOptions& options) {
 
 void addFlagsOfRun(CLI::App& command, FlagValues& values) {
   for (const Flag& flag : launcherFlags()) {
+    if (flag.valueName.empty()) continue;
     if (flag.name.starts_with("--checkpoint") || flag.name == "--seeds") continue;
     const auto store = [&values, flag](const std::string& value) {
       std::string& stored = values[std::string(flag.name)];

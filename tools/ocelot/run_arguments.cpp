@@ -44,6 +44,7 @@ RunArguments parseRunArguments(std::span<const std::string> words, bool standsIn
     if (equals != std::string::npos) value = word->substr(equals + 1);
     ++word;
     const Flag* own = findFlag(name);
+    if (!value && own && own->valueName.empty()) value = "true";
     if (!value && (own || sanitizerFlagTakesValue(name)) && moreFlags()) value = *word++;
 
     if (name == "--help" || name == "-h") {

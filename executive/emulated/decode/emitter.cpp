@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "executive/emulated/decode/access_semantics.h"
+#include "executive/emulated/decode/analysis.h"
 #include "executive/emulated/decode/loop_state.h"
 #include "executive/emulated/decode/passes.h"
 #include "executive/emulated/decode/slots.h"
@@ -27,7 +28,7 @@ class Emitter {
         watchAccesses_(kernel.hooks->wants(Events::Accesses)),
         liveness_(graph),
         assignment_(assignSlots(graph, liveness_)),
-        starts_(graph.blocks.size()) {}
+        blockOps_(graph.blocks.size()) {}
 
   void run() {
     pollsBefore_.push_back(0);
@@ -53,6 +54,12 @@ class Emitter {
     function_.entry = &function_.ops[entry];
     function_.registerBytes = assignment_.frameBytes;
     function_.constants = std::move(assignment_.constants);
+  }
+
+  std::shared_ptr<const Analysis> takeAnalysis() {
+    return std::make_shared<Analysis>(Analysis{std::move(graph_), std::move(assignment_.slots),
+                                               std::move(blockOps_), std::move(entered_),
+                                               std::move(pollingLoop_)});
   }
 
  private:
@@ -86,6 +93,8 @@ class Emitter {
   Op& add(Handler handler) {
     OpDetail& detail = function_.details.emplace_back();
     Lists& lists = lists_.emplace_back();
+    entered_.push_back(resumption_);
+    pollingLoop_.push_back(false);
     if (resumption_ != kNoBlock) {
       detail.startsBlock = true;
       if (!loops_.carried.empty()) listLoopState(resumption_);
@@ -138,7 +147,8 @@ class Emitter {
       add(runJoin);
     }
     markResumption(block_);
-    starts_[block_] = function_.ops.size();
+    Analysis::BlockOps& ops = blockOps_[block_];
+    ops.start = function_.ops.size();
     for (Step& step : block.steps) {
       if (step.endsBlock() || step.floatMode)
         setFloatMode(step.endsBlock() ? FloatMode{} : *step.floatMode);
@@ -147,13 +157,19 @@ class Emitter {
         step.negated = !step.negated;
       }
       emitStep(step);
+      ops.steps.push_back(function_.ops.size() - 1);
     }
     setFloatMode({});
     fallsThrough_ = block.next == block_ + 1;
     if (block.next == kNoBlock || fallsThrough_) return;
     markResumption(block.next);
-    jumps_.emplace_back(function_.ops.size(), block.next);
-    add(jumpHandler(directionTo(block.next)));
+    ops.jump = function_.ops.size();
+    jumps_.emplace_back(ops.jump, block.next);
+    const Direction direction = directionTo(block.next);
+    add(jumpHandler(direction));
+    // Compiled code must not take the place of a poll.
+    pollingLoop_.back() = direction == Direction::BackwardPolling;
+    if (pollingLoop_.back()) entered_.back() = kNoBlock;
   }
 
   Handler barrierHandler() const {
@@ -194,10 +210,12 @@ class Emitter {
       case Kind::Call:
         markResumption(graph_.blocks[block_].next);
         add(runCall, step);
+        entered_.back() = kNoBlock;
         break;
       case Kind::Branch:
         jumps_.emplace_back(function_.ops.size(), step.label);
         add(branchHandler(directionTo(step.label)), step).preserve = inversion;
+        pollingLoop_.back() = directionTo(step.label) == Direction::BackwardPolling;
         break;
       case Kind::IndexedBranch:
         tables_.emplace_back(function_.ops.size(), step.extra);
@@ -213,7 +231,7 @@ class Emitter {
 
   void link() {
     const auto distance = [&](std::size_t from, BlockIndex to) {
-      return static_cast<std::int32_t>(starts_[to] - from);
+      return static_cast<std::int32_t>(blockOps_[to].start - from);
     };
     for (const auto& [op, block] : jumps_) function_.ops[op].immediate = distance(op, block);
     for (const auto& [op, extra] : tables_) {
@@ -236,10 +254,13 @@ class Emitter {
   SlotAssignment assignment_;
   LoopStates loops_;
 
-  std::vector<std::size_t> starts_, pollsBefore_;  // For each block.
-  std::vector<Range> liveScalars_;                 // For each block.
-  std::vector<bool> onlyReads_;                    // For each block.
-  std::vector<Lists> lists_;                       // For each op.
+  std::vector<Analysis::BlockOps> blockOps_;  // For each block.
+  std::vector<std::size_t> pollsBefore_;      // For each block.
+  std::vector<Range> liveScalars_;            // For each block.
+  std::vector<bool> onlyReads_;               // For each block.
+  std::vector<Lists> lists_;                  // For each op.
+  BlockList entered_;                         // For each op.
+  std::vector<bool> pollingLoop_;             // For each op.
   std::vector<std::pair<std::size_t, BlockIndex>> jumps_;
   std::vector<std::pair<std::size_t, OpExtra*>> tables_;
   BlockIndex block_ = 0, resumption_ = kNoBlock;
@@ -260,7 +281,9 @@ void emitOps(LoweredFunction lowered, DecodedFunction& function, DecodedKernel& 
   removeDeadSteps(graph);
   expandScalars(graph);
   if (isKernel) hoistInvariants(graph);
-  Emitter(graph, function, kernel).run();
+  Emitter emitter(graph, function, kernel);
+  emitter.run();
+  if (isKernel && kernel.speedup) function.analysis = emitter.takeAnalysis();
 }
 
 }  // namespace ocelot::emulated

@@ -47,9 +47,11 @@ bool canCall(const CallOperation& call, const ptx::Signature& signature) {
 class KernelDecoder final : public Linker {
  public:
   KernelDecoder(const executive::Kernel& kernel, const Externals& externals,
-                std::shared_ptr<const executive::Hooks> hooks, std::uint64_t seed)
+                std::shared_ptr<const executive::Hooks> hooks, std::uint64_t seed,
+                std::shared_ptr<Speedup> speedup)
       : kernel_(kernel), externals_(externals), watched_(hooks->subscribed()), seed_(seed) {
     code_->hooks = std::move(hooks);
+    code_->speedup = std::move(speedup);
   }
 
   std::shared_ptr<const DecodedKernel> decode() {
@@ -247,8 +249,9 @@ class NoKernel final : public Linker {
 std::shared_ptr<const DecodedKernel> decodeKernel(const executive::Kernel& kernel,
                                                   const Externals& externals,
                                                   std::shared_ptr<const executive::Hooks> hooks,
-                                                  std::uint64_t seed) {
-  return KernelDecoder(kernel, externals, std::move(hooks), seed).decode();
+                                                  std::uint64_t seed,
+                                                  std::shared_ptr<Speedup> speedup) {
+  return KernelDecoder(kernel, externals, std::move(hooks), seed, std::move(speedup)).decode();
 }
 
 }  // namespace ocelot::emulated

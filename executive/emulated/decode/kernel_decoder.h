@@ -20,6 +20,7 @@ using Externals = std::map<std::string, External, std::less<>>;
 std::shared_ptr<const DecodedKernel> decodeKernel(const executive::Kernel& kernel,
                                                   const Externals& externals,
                                                   std::shared_ptr<const executive::Hooks> hooks,
-                                                  std::uint64_t seed);
+                                                  std::uint64_t seed,
+                                                  std::shared_ptr<Speedup> speedup);
 
 }  // namespace ocelot::emulated

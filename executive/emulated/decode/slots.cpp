@@ -44,8 +44,14 @@ std::vector<Interval> findIntervals(const FlowGraph& graph, const Liveness& live
   std::vector<Interval> intervals(graph.values.size());
   std::uint32_t position = 0;
   const auto cover = [&](Value value) { intervals[indexOf(value)].cover(position); };
+  std::vector<bool> awaited(graph.blocks.size());
   for (BlockIndex block = 0; block < graph.blocks.size(); ++block) {
     liveness.forEachLiveInto(block, cover);
+    // Compiled code writes whole rows, so what waiting lanes need shares no slot with them.
+    for (const BlockIndex waiting : graph.blocks[block].frontier) {
+      if (!awaited[waiting]) liveness.forEachLiveInto(waiting, cover);
+      awaited[waiting] = true;
+    }
     for (const Step& step : graph.blocks[block].steps) {
       ++position;
       // Other lanes run while these wait at a collective or for their turn at a call.

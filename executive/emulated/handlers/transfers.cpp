@@ -74,6 +74,7 @@ Step& append(Lowerer& in, const AddressOperand& address, Element element, Values
   const auto bytes = static_cast<std::uint32_t>(element.bytes * count);
   Step& step = Stores ? in.access(address, AccessKind::Write, bytes, {}, std::move(values), chosen)
                       : in.access(address, AccessKind::Read, bytes, std::move(values), {}, chosen);
+  if (extendsSign) step.meaning = Meaning::SignedLoad;
   if (!extendsSign) step.memory.plainElementBytes = static_cast<std::uint8_t>(element.bytes);
   // Threads see different things at one local address.
   step.perThread =

@@ -91,7 +91,9 @@ class AtomicForm {
       in_.require("noftz");
     }
     if (length_ > 1) return emitVector(reduction);
-    emit(returns_ ? reduction.atom : reduction.red, 1);
+    const bool addsIntegers = combiner == Combiner::Add && !ptx::isFloat(type_);
+    emit(returns_ ? reduction.atom : reduction.red, 1,
+         addsIntegers ? Meaning::AtomicAdd : Meaning::Opaque);
   }
 
  private:
@@ -122,12 +124,14 @@ class AtomicForm {
     if (ptx::isFloat(type_)) step.floatMode = FloatMode{};
   }
 
-  void emit(Transfer transfer, unsigned operandCount) {
+  void emit(Transfer transfer, unsigned operandCount, Meaning meaning = Meaning::Opaque) {
     if (length_ > 1) in_.refuse("the operation does not apply to vectors");
     const AddressOperand place = address();
     const Values values = operands(operandCount);
-    describe(
-        in_.access(place, AccessKind::Atomic, ptx::bytesOf(type_), results(), values, transfer));
+    Step& step =
+        in_.access(place, AccessKind::Atomic, ptx::bytesOf(type_), results(), values, transfer);
+    step.meaning = meaning;
+    describe(step);
   }
 
   // Each element is atomic by itself.

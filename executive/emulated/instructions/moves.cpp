@@ -1,17 +1,11 @@
 #include "executive/emulated/lowering/registry.h"
+#include "executive/semantics/bits.h"
 
 namespace ocelot::emulated {
 namespace {
 
-template <class Whole, class Part>
-Whole joined(Part low, Part high) {
-  return static_cast<Whole>(Whole{low} | Whole{high} << (8 * sizeof(Part)));
-}
-
-template <class Whole, class Part, unsigned Index>
-Part partOf(Whole whole) {
-  return static_cast<Part>(whole >> (Index * 8 * sizeof(Part)));
-}
+using semantics::joined;
+using semantics::partOf;
 
 Type bitType(Lowerer& in, unsigned bits) {
   switch (bits) {

@@ -19,11 +19,6 @@ bool isOfFloats(const Lowerer& in) { return in.nextType() && ptx::isFloat(*in.ne
 
 Type takeFloat(Lowerer& in) { return in.takeType({F16, F16x2, BF16, BF16x2, F32, F64}); }
 
-template <const FloatFormat& Format>
-Word flush(Word a) {
-  return Format.flushed(a);
-}
-
 // Flushing commutes with each of these instructions, so it is enough to flush the result. The mode
 // makes no difference then, but is set to be that of the neighbouring instructions.
 template <class Build>
@@ -145,8 +140,8 @@ void lowerTestp(Lowerer& in) {
 }  // namespace
 
 Value flushed(Lowerer& in, Type type, Value a) {
-  if (type == F32) return computed<flush<semantics::kF32>>(in, a);
-  return computed<packed<flush<kF16>, Word>>(in, a);
+  if (type == F32) return computed<semantics::flushedIn<semantics::kF32>>(in, a);
+  return computed<packed<semantics::flushedIn<kF16>, Word>>(in, a);
 }
 
 bool takeFlush(Lowerer& in, Type type) {

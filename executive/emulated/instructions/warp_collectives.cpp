@@ -3,6 +3,8 @@
 #include "executive/emulated/lowering/function_lowering.h"
 #include "executive/emulated/lowering/registry.h"
 #include "executive/emulated/machine/events.h"
+#include "executive/semantics/shuffle.h"
+
 #include "ocelot/trace/synchronization_events.h"
 
 namespace ocelot::emulated {
@@ -12,7 +14,7 @@ using std::int32_t;
 using std::uint32_t;
 
 // Before PTX 6.0 there was no member mask: whichever lanes were there took part.
-void amongMembers(Lowerer& in, Values results, Values sources, Effect effect) {
+Step& amongMembers(Lowerer& in, Values results, Values sources, Effect effect) {
   if (in.take("sync")) {
     const Value members = in.source(in.operandCount() - 1, Type::B32);
     if (overlap(in.function().linker().watchedEvents(), Events::Synchronization)) {
@@ -21,13 +23,12 @@ void amongMembers(Lowerer& in, Values results, Values sources, Effect effect) {
         plain(lanes);
       };
     }
-    in.collective(std::move(results), std::move(sources), members, std::move(effect));
-  } else {
-    in.effect(std::move(results), std::move(sources), std::move(effect));
+    return in.collective(std::move(results), std::move(sources), members, std::move(effect));
   }
+  return in.effect(std::move(results), std::move(sources), std::move(effect));
 }
 
-enum class Shuffle : std::uint8_t { Up, Down, Butterfly, Index };
+using semantics::Shuffle;
 
 template <Shuffle Mode>
 void shuffle(Lanes& lanes) {
@@ -37,13 +38,8 @@ void shuffle(Lanes& lanes) {
   alignas(64) std::array<int32_t, kWarpSize> from;
   LaneMask inRange = 0;
   for (int32_t lane = 0; lane < int32_t{kWarpSize}; ++lane) {
-    const int32_t offset = offsets[lane] & 31, segment = controls[lane] >> 8 & 31;
-    const int32_t bound = (lane & segment) | (controls[lane] & 31 & ~segment);
-    const int32_t wanted = Mode == Shuffle::Up          ? lane - offset
-                           : Mode == Shuffle::Down      ? lane + offset
-                           : Mode == Shuffle::Butterfly ? lane ^ offset
-                                                        : (lane & segment) | (offset & ~segment);
-    const bool valid = Mode == Shuffle::Up ? wanted >= bound : wanted <= bound;
+    const int32_t wanted = semantics::shuffleSource<Mode>(lane, offsets[lane], controls[lane]);
+    const bool valid = wanted >= 0;
     from[lane] = valid ? wanted : lane;
     inRange |= kLaneBits<LaneMask>[lane] & -static_cast<LaneMask>(valid);
   }
@@ -60,8 +56,11 @@ void lowerShuffle(Lowerer& in) {
   const unsigned mode = in.requireOneOf({"up", "down", "bfly", "idx"});
   const Type type = in.takeType({Type::B32});
   const auto [value, inRange] = in.resultPair(0, type, Type::Pred);
-  amongMembers(in, {value, inRange}, {in.source(1, type), in.source(2, type), in.source(3, type)},
-               modes[mode]);
+  Step& step =
+      amongMembers(in, {value, inRange},
+                   {in.source(1, type), in.source(2, type), in.source(3, type)}, modes[mode]);
+  step.meaning = Meaning::Shuffle;
+  step.immediate = static_cast<int32_t>(mode);
 }
 
 void lowerVote(Lowerer& in) {

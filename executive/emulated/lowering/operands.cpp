@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "executive/emulated/lowering/function_lowering.h"
+#include "executive/semantics/bits.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -10,13 +11,9 @@ using Kind = Operand::Kind;
 using std::uint32_t;
 using std::uint64_t;
 
-uint32_t lowWord(uint64_t value) { return static_cast<uint32_t>(value); }
-uint64_t zeroExtended(uint32_t value) { return value; }
-std::int64_t signExtended(std::int32_t value) { return value; }
-template <class T>
-T flipped(T value, T bits) {
-  return value ^ bits;
-}
+constexpr auto kLowWord = semantics::cast<uint32_t, uint64_t>;
+constexpr auto kZeroExtended = semantics::cast<uint64_t, uint32_t>;
+constexpr auto kSignExtended = semantics::cast<uint64_t, std::int32_t>;
 
 uint64_t signBitsOf(Type type) {
   const ptx::TypeTraits& traits = ptx::traitsOf(type);
@@ -44,7 +41,7 @@ Placement placeOf(Lowerer& in, const Operand& operand) {
   Value index = in.source(written, wide ? Type::S64 : Type::S32);
   if (!wide) {
     const Value word = std::exchange(index, in.temporary(Width::Double));
-    in.compute<signExtended>(index, word);
+    in.compute<kSignExtended>(index, word);
   }
   const Value address = in.temporary(function.code()[array.address].width);
   if (hasNarrowAddresses(array.space)) {
@@ -77,7 +74,7 @@ Value Lowerer::literal(const Operand& operand, Type type) {
     if (type == Type::F32) bits = std::bit_cast<uint32_t>(static_cast<float>(value));
     if (type == Type::F64) bits = std::bit_cast<uint64_t>(static_cast<double>(value));
   } else if (single && type == Type::F64) {
-    bits = std::bit_cast<uint64_t>(static_cast<double>(std::bit_cast<float>(lowWord(bits))));
+    bits = std::bit_cast<uint64_t>(static_cast<double>(std::bit_cast<float>(kLowWord(bits))));
   } else if (!single && ptx::bitsOf(type) == 32) {
     bits = std::bit_cast<uint32_t>(static_cast<float>(std::bit_cast<double>(bits)));
   } else if (ptx::bitsOf(type) < 32) {
@@ -93,15 +90,15 @@ Value Lowerer::resize(Value value, Width width, bool isSigned) {
     refuse("a predicate and a number are mixed up in its operands");
   }
   if (const auto bits = constantOf(value)) {
-    return constant(isSigned ? signExtended(static_cast<std::int32_t>(*bits)) : *bits, width);
+    return constant(isSigned ? kSignExtended(static_cast<std::int32_t>(*bits)) : *bits, width);
   }
   const Value resized = temporary(width);
   if (width == Width::Word) {
-    compute<lowWord>(resized, value);
+    compute<kLowWord>(resized, value);
   } else if (isSigned) {
-    compute<signExtended>(resized, value).meaning = Meaning::SignExtend;
+    compute<kSignExtended>(resized, value).meaning = Meaning::SignExtend;
   } else {
-    compute<zeroExtended>(resized, value).meaning = Meaning::ZeroExtend;
+    compute<kZeroExtended>(resized, value).meaning = Meaning::ZeroExtend;
   }
   return resized;
 }
@@ -114,9 +111,9 @@ Value Lowerer::negate(Value value, Type type) {
   if (type == Type::Pred) {
     predicateLogic([](LaneMask a, LaneMask, LaneMask) { return ~a; }, negated, value, value);
   } else if (width == Width::Word) {
-    computeHot<flipped<uint32_t>>(negated, value, constant(signBitsOf(type), width));
+    computeHot<semantics::bitwiseXor<uint32_t>>(negated, value, constant(signBitsOf(type), width));
   } else {
-    computeHot<flipped<uint64_t>>(negated, value, constant(signBitsOf(type), width));
+    computeHot<semantics::bitwiseXor<uint64_t>>(negated, value, constant(signBitsOf(type), width));
   }
   return negated;
 }

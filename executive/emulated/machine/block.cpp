@@ -7,6 +7,7 @@
 #include "executive/emulated/machine/calls.h"
 #include "executive/emulated/machine/deadlock.h"
 #include "executive/emulated/machine/events.h"
+#include "executive/emulated/machine/speedup.h"
 #include "executive/launch.h"
 #include "executive/memory/device_memory.h"
 #include "executive/recording/launch_watch.h"
@@ -172,6 +173,7 @@ void Block::warpExited(unsigned warp) {
 
 void Cluster::bind(LaunchState& state) {
   launch = &state;
+  accelerator = nullptr;
   states_.clear();
   blocks.resize(state.clusterShape.volume());
   for (unsigned rank = 0; rank < blocks.size(); ++rank) {
@@ -224,7 +226,9 @@ void Cluster::endSlice(Warp& warp, const Op* next) {
 
 void Cluster::runRound(Block& block) {
   const bool shuffles = launch->seed != 0;
-  for (WarpMask pending = block.ready; pending != 0;) {
+  Accelerator* const compiled = accelerator.get();
+  for (WarpMask pending = compiled != nullptr ? compiled->runInStep(block) : block.ready;
+       pending != 0;) {
     unsigned index = firstLane(pending);
     if (shuffles) index = anyOf(pending, random);
     pending &= ~laneBit(index);
@@ -235,6 +239,7 @@ void Cluster::runRound(Block& block) {
         endSlice(warp, op);
         break;
       }
+      if (compiled != nullptr && (op = compiled->run(warp, op)) == nullptr) break;
       op = op->run(op, warp, warp.registers);
     }
   }

@@ -117,6 +117,10 @@ bool needsIdleLanes(const Warp& warp, const LaneMask* masks) {
 
 }  // namespace
 
+bool mustWait(const Op* op, const Warp& warp) {
+  return needsIdleLanes(warp, memberMasks(op, warp.registers));
+}
+
 void completeCollectives(Warp& warp) {
   while (completeOne(warp)) {
   }

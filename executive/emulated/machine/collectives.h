@@ -6,6 +6,8 @@
 namespace ocelot::emulated {
 
 const Op* runCollective(const Op* op, Warp& warp, std::byte* registers);
+// Whether the running lanes would have to wait at this collective for others.
+bool mustWait(const Op* op, const Warp& warp);
 // Runs those for which no lane is missing any more, and makes their lanes ready.
 void completeCollectives(Warp& warp);
 LaneMask membersAwaitedBy(const Group& blocked);

@@ -1,0 +1,29 @@
+// What libocelot-llvm.so offers. It is loaded when a kernel first needs it. Thread-safe, and no
+// exception leaves it.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "executive/llvm/context.h"
+#include "executive/llvm/options.h"
+#include "executive/llvm/plan/plan.h"
+
+namespace ocelot::jit {
+
+class Backend {
+ public:
+  // Gives an ELF object, or nothing and the `reason`.
+  virtual std::string compile(const Plan& plan, Options::Effort effort, std::string& reason) = 0;
+  // The code stays loaded while the pointer lives. Null, with the `reason`, on failure.
+  virtual std::shared_ptr<const CompiledCode> link(const std::string& object,
+                                                   std::string& reason) = 0;
+
+ protected:
+  ~Backend() = default;
+};
+
+inline constexpr const char* kBackendSymbol = "ocelot_llvm_backend";
+using GetBackend = Backend* (*)();
+
+}  // namespace ocelot::jit

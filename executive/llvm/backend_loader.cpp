@@ -1,0 +1,73 @@
+#include "executive/llvm/backend_loader.h"
+
+#include <cpuid.h>
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <atomic>
+
+#include "executive/emulated/handlers/simd.h"
+#include "support/diagnostics.h"
+#include "support/files.h"
+
+namespace ocelot::jit {
+namespace {
+
+std::atomic<bool> loaded = false;
+
+// It lies in lib/, and this code is there too, or in a program in a folder next to it.
+const std::string& backendPath() {
+  static const std::string path = [] {
+    Dl_info self{};
+    dladdr(&loaded, &self);
+    const std::string file = self.dli_fname != nullptr ? self.dli_fname : "";
+    const std::string folder = absolutePath(file.substr(0, file.rfind('/') + 1) + ".");
+    const std::string beside = folder + "/libocelot-llvm.so";
+    return isRegularFile(beside) ? beside : folder + "/../lib/libocelot-llvm.so";
+  }();
+  return path;
+}
+
+}  // namespace
+
+const std::string& whyUnavailable() {
+  static const std::string reason =
+      emulated::simdLevel() == emulated::SimdLevel::Baseline ? "compiled code needs AVX2"
+      : !isRegularFile(backendPath())                        ? "Ocelot was built without LLVM"
+                                                             : "";
+  return reason;
+}
+
+std::string backendIdentity() {
+  struct stat file{};
+  stat(backendPath().c_str(), &file);
+  std::string identity =
+      fmt::format("{} {} {}", file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
+  // The model and its features, without the words that tell its cores apart.
+  for (const unsigned leaf : {1U, 7U, 0x80000001U}) {
+    std::array<unsigned, 4> words{};
+    __get_cpuid_count(leaf, 0, words.data(), &words[1], &words[2], &words[3]);
+    identity +=
+        fmt::format(" {:x} {:x} {:x} {:x}", words[0], leaf == 7 ? words[1] : 0, words[2], words[3]);
+  }
+  return identity;
+}
+
+Backend& backend() {
+  static Backend* const instance = [] {
+    // The application may have an LLVM of its own. Ours has versioned symbols, and stays local.
+    void* const library = dlopen(backendPath().c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    const auto get =
+        reinterpret_cast<GetBackend>(library != nullptr ? dlsym(library, kBackendSymbol) : nullptr);
+    if (get == nullptr) throw Error(dlerror());
+    loaded = true;
+    return get();
+  }();
+  return *instance;
+}
+
+bool isBackendLoaded() { return loaded; }
+
+}  // namespace ocelot::jit

@@ -1,0 +1,188 @@
+#include "executive/llvm/backend.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/LLJIT.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include <array>
+#include <mutex>
+#include <stdexcept>
+
+#include "executive/llvm/codegen/control.h"
+
+namespace ocelot::jit {
+namespace {
+
+constexpr const char* kFunctionName = "kernel";
+
+template <auto Dispose>
+struct Disposer {
+  void operator()(auto* object) const { Dispose(object); }
+};
+template <class Reference, auto Dispose>
+using Owned = std::unique_ptr<std::remove_pointer_t<Reference>, Disposer<Dispose>>;
+using Message = Owned<char*, LLVMDisposeMessage>;
+
+void check(LLVMErrorRef error) {
+  if (error != nullptr)
+    throw std::runtime_error(
+        Owned<char*, LLVMDisposeErrorMessage>(LLVMGetErrorMessage(error)).get());
+}
+
+// Calls a function of LLVM's that gives true, and a message, if it fails.
+template <class Call>
+void checkCall(Call call) {
+  char* text = nullptr;
+  const bool failed = call(&text) != 0;
+  const Message message(text);
+  if (failed) throw std::runtime_error(text);
+}
+
+Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine> hostMachine(Options::Effort effort) {
+  const Message triple(LLVMGetDefaultTargetTriple()), cpu(LLVMGetHostCPUName()),
+      features(LLVMGetHostCPUFeatures());
+  LLVMTargetRef target = nullptr;
+  checkCall([&](char** error) { return LLVMGetTargetFromTriple(triple.get(), &target, error); });
+  constexpr std::array kLevels{LLVMCodeGenLevelNone, LLVMCodeGenLevelLess, LLVMCodeGenLevelDefault};
+  return Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine>(LLVMCreateTargetMachine(
+      target, triple.get(), cpu.get(), features.get(), kLevels[static_cast<std::size_t>(effort)],
+      LLVMRelocPIC, LLVMCodeModelSmall));
+}
+
+// The code is vectorised and laid out already. LLVM's peephole passes would cost more time than
+// they save, and may change which NaN a result is.
+const char* passesFor(Options::Effort effort) {
+  return effort == Options::Effort::None ? "globaldce"
+                                         : "globaldce,function(sroa,early-cse,adce,simplifycfg)";
+}
+
+std::string translate(const Plan& plan, Options::Effort effort) {
+  const Owned<LLVMContextRef, LLVMContextDispose> context(LLVMContextCreate());
+  LLVMContextSetDiscardValueNames(context.get(), 1);
+  MeaningLibrary meanings(context.get());
+  LLVMModuleRef module = meanings.module();  // The context disposes of it.
+  {
+    Builder builder(module, kFunctionName);
+    emitKernel(builder, meanings, plan);
+  }
+  meanings.remove();
+  checkCall([&](char** error) { return LLVMVerifyModule(module, LLVMReturnStatusAction, error); });
+
+  const auto machine = hostMachine(effort);
+  const Owned<LLVMPassBuilderOptionsRef, LLVMDisposePassBuilderOptions> options(
+      LLVMCreatePassBuilderOptions());
+  check(LLVMRunPasses(module, passesFor(effort), machine.get(), options.get()));
+  LLVMMemoryBufferRef buffer = nullptr;
+  checkCall([&](char** error) {
+    return LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module, LLVMObjectFile, error,
+                                               &buffer);
+  });
+  const Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer> object(buffer);
+  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+}
+
+class OrcBackend final : public Backend {
+ public:
+  OrcBackend() {
+    LLVMInitializeNativeTarget();
+    LLVMInitializeNativeAsmPrinter();
+  }
+
+  std::string compile(const Plan& plan, Options::Effort effort, std::string& reason) override {
+    return guarded(reason, [&] { return translate(plan, effort); });
+  }
+
+  std::shared_ptr<const CompiledCode> link(const std::string& object,
+                                           std::string& reason) override {
+    return guarded(reason, [&] {
+      if (jit_ == nullptr) check(LLVMOrcCreateLLJIT(&jit_, nullptr));
+      unloadUnused();
+      return load(object);
+    });
+  }
+
+  // Waits for work in progress, and refuses any later.
+  void close() {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+  }
+
+ private:
+  struct Loaded {
+    LLVMOrcResourceTrackerRef tracker;
+    std::shared_ptr<const CompiledCode> code;
+  };
+
+  template <class Work>
+  std::invoke_result_t<Work> guarded(std::string& reason, Work work) {
+    const std::lock_guard lock(mutex_);
+    try {
+      if (closed_) throw std::runtime_error("the process is exiting");
+      return work();
+    } catch (const std::exception& error) {
+      reason = error.what();
+      return {};
+    }
+  }
+
+  std::shared_ptr<const CompiledCode> load(const std::string& object) {
+    // Every object has the same symbol, so each gets a library of its own.
+    LLVMOrcExecutionSessionRef session = LLVMOrcLLJITGetExecutionSession(jit_);
+    LLVMOrcJITDylibRef library =
+        LLVMOrcExecutionSessionCreateBareJITDylib(session, std::to_string(libraries_++).c_str());
+    Loaded& loaded = loaded_.emplace_back(LLVMOrcJITDylibCreateResourceTracker(library));
+    check(LLVMOrcLLJITAddObjectFileWithRT(
+        jit_, loaded.tracker,
+        LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "")));
+    return loaded.code = std::make_shared<CompiledCode>(lookUp(session, library));
+  }
+
+  // With no threads of its own, the session answers before it returns.
+  static CompiledCode lookUp(LLVMOrcExecutionSessionRef session, LLVMOrcJITDylibRef library) {
+    struct Answer {
+      LLVMErrorRef error = nullptr;
+      LLVMOrcExecutorAddress address = 0;
+    } answer;
+    LLVMOrcCJITDylibSearchOrderElement place{library, LLVMOrcJITDylibLookupFlagsMatchAllSymbols};
+    LLVMOrcCLookupSetElement symbol{LLVMOrcExecutionSessionIntern(session, kFunctionName),
+                                    LLVMOrcSymbolLookupFlagsRequiredSymbol};
+    const auto take = [](LLVMErrorRef error, LLVMOrcCSymbolMapPairs found, std::size_t count,
+                         void* into) {
+      *static_cast<Answer*>(into) = {error, count == 1 ? found[0].Sym.Address : 0};
+    };
+    LLVMOrcExecutionSessionLookup(session, LLVMOrcLookupKindStatic, &place, 1, &symbol, 1, take,
+                                  &answer);
+    check(answer.error);
+    if (answer.address == 0) throw std::runtime_error("its code was not linked");
+    return reinterpret_cast<CompiledCode>(answer.address);
+  }
+
+  // Not when the last user lets go: that may be at exit, after LLVM has been torn down.
+  void unloadUnused() {
+    std::erase_if(loaded_, [](const Loaded& loaded) {
+      if (loaded.code.use_count() > 1) return false;
+      LLVMConsumeError(LLVMOrcResourceTrackerRemove(loaded.tracker));
+      LLVMOrcReleaseResourceTracker(loaded.tracker);
+      return true;
+    });
+  }
+
+  std::mutex mutex_;
+  bool closed_ = false;
+  LLVMOrcLLJITRef jit_ = nullptr;
+  std::vector<Loaded> loaded_;
+  unsigned libraries_ = 0;
+};
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] Backend* ocelot_llvm_backend() {
+  static auto* const backend = new OrcBackend;
+  // This runs at exit before the destructors of LLVM, which was loaded earlier.
+  [[maybe_unused]] static const int closing = std::atexit([] { backend->close(); });
+  return backend;
+}
+
+}  // namespace ocelot::jit

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "executive/emulated/machine/speedup.h"
+#include "executive/llvm/context.h"
+#include "executive/llvm/plan/planner.h"
+
+namespace ocelot::jit {
+
+// A kernel, compiled for some shapes of its hoisted rows.
+struct Variant : PlannedKernel {
+  std::vector<Place> assumed;
+  std::shared_ptr<const CompiledCode> code;
+};
+
+std::shared_ptr<emulated::Accelerator> makeRunner(std::shared_ptr<const Variant> variant,
+                                                  const emulated::DecodedFunction& kernel);
+
+}  // namespace ocelot::jit

@@ -1,0 +1,114 @@
+#include <unistd.h>
+
+#include <catch2/catch.hpp>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "executive/llvm/backend_loader.h"
+#include "executive/llvm/object_cache.h"
+#include "tests/executive/kernel_generator.h"
+#include "tests/executive/machine.h"
+
+namespace ocelot::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Folder {
+ public:
+  Folder() { fs::remove_all(path_); }
+  ~Folder() { fs::remove_all(path_); }
+
+  const fs::path& path() const { return path_; }
+  std::size_t count() const {
+    return fs::exists(path_) ? std::distance(fs::directory_iterator(path_), {}) : 0;
+  }
+
+ private:
+  const fs::path path_ = fs::temp_directory_path() / ("ocelot-kernels-" + std::to_string(getpid()));
+};
+
+std::pair<std::string, std::vector<std::uint32_t>> outcomeOf(
+    const GeneratedKernel& kernel, std::optional<jit::Options> compiling) {
+  Machine machine({.body = kernel.body,
+                   .declarations = kernel.declarations,
+                   .compiling = std::move(compiling)});
+  return {machine.launch(kernel.grid, kernel.block).message, machine.words(Machine::kWords)};
+}
+
+// With one worker, even races and faults come out the same.
+void compareDevices(unsigned first, unsigned count, jit::Options::Effort effort) {
+  if (!jit::whyUnavailable().empty()) {
+    WARN(jit::whyUnavailable());
+    return;
+  }
+  for (unsigned seed = first; seed < first + count; ++seed) {
+    const Folder cache;
+    const GeneratedKernel kernel = generateKernel(seed);
+    INFO("seed " << seed << "\n" << kernel.body);
+    const auto [message, words] = outcomeOf(kernel, std::nullopt);
+    const auto [compiledMessage, compiledWords] =
+        outcomeOf(kernel, jit::Options{.effort = effort, .cacheFolder = cache.path()});
+    REQUIRE(cache.count() == 1);
+    REQUIRE(compiledMessage == message);
+    const auto [ours, theirs] = std::ranges::mismatch(compiledWords, words);
+    INFO("word " << ours - compiledWords.begin());
+    if (ours != compiledWords.end()) REQUIRE(*ours == *theirs);
+  }
+}
+
+unsigned numberIn(const char* variable, unsigned otherwise) {
+  const char* const text = std::getenv(variable);
+  return text != nullptr ? std::stoul(text) : otherwise;
+}
+
+TEST_CASE("compiled random kernels do what interpreted ones do") {
+  compareDevices(0, 60, jit::Options::Effort::Full);
+  compareDevices(60, 10, jit::Options::Effort::None);
+}
+
+TEST_CASE("many more compiled random kernels", "[.full]") {
+  compareDevices(numberIn("OCELOT_FIRST_SEED", 100), numberIn("OCELOT_KERNELS", 500),
+                 jit::Options::Effort::Full);
+}
+
+TEST_CASE("the cache of compiled kernels") {
+  const Folder folder;
+  const jit::ObjectCache cache(folder.path(), 1000);
+  const std::string object(200, 'x');
+  cache.store("a", object);
+  REQUIRE(cache.find("a") == object);
+  CHECK(!cache.find("b"));
+
+  SECTION("takes a damaged or misnamed file as missing") {
+    fs::copy_file(folder.path() / "a.kernel", folder.path() / "b.kernel");
+    CHECK(!cache.find("b"));
+    for (const int size : {100, 10, 0}) {
+      fs::resize_file(folder.path() / "a.kernel", size);
+      CHECK(!cache.find("a"));
+    }
+  }
+  SECTION("drops what was used longest ago") {
+    for (const char* name : {"b", "c", "d"}) cache.store(name, object);
+    for (const char* name : {"b.kernel", "c.kernel"}) {
+      fs::last_write_time(folder.path() / name,
+                          fs::file_time_type::clock::now() - std::chrono::hours(1));
+    }
+    cache.store("e", object);
+    CHECK(folder.count() == 3);
+    for (const char* name : {"a", "d", "e"}) CHECK(cache.find(name) == object);
+  }
+  SECTION("is not used if others can write there") {
+    fs::permissions(folder.path(), fs::perms::all);
+    CHECK(!cache.find("a"));
+  }
+  SECTION("does without a folder that cannot be made") {
+    const jit::ObjectCache nowhere(folder.path() / "a.kernel" / "below");
+    nowhere.store("a", object);
+    CHECK(!nowhere.find("a"));
+  }
+}
+
+}  // namespace
+}  // namespace ocelot::test
