@@ -25,6 +25,7 @@ find_package(Boost 1.81 REQUIRED)
 find_package(fmt REQUIRED)
 
 include(cmake/layers.cmake)
+include(cmake/toolkit.cmake)
 
 if(OCELOT_FUZZ)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only")

@@ -15,3 +15,7 @@ target_compile_options(ocelot_executive PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-st
 file(GLOB_RECURSE hot_sources CONFIGURE_DEPENDS
   emulated/handlers/*.cpp emulated/instructions/*.cpp texture/*.cpp)
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O3)
+
+# Only the nvidia device sees the CUDA API, as a client of the real driver.
+file(GLOB driver_clients CONFIGURE_DEPENDS nvidia/*.cpp)
+set_source_files_properties(${driver_clients} PROPERTIES COMPILE_OPTIONS "-isystem;${OCELOT_CUDA_INCLUDE}")

@@ -1,6 +1,7 @@
 #include "executive/device.h"
 
 #include "executive/llvm/llvm_device.h"
+#include "executive/nvidia/nvidia_device.h"
 #include "support/diagnostics.h"
 
 namespace ocelot::executive {
@@ -13,6 +14,16 @@ std::unique_ptr<Device> makeDevice(std::string_view name, DeviceMemory& memory, 
     return jit::makeDevice(
         memory, hooks, options,
         jit::configuredOptions(name == "llvm" ? When::AtOnce : When::OnceItPays));
+  }
+  if (name == "nvidia") {
+    try {
+      return nvidia::makeDevice(memory, hooks, options);
+    } catch (const Error& error) {
+      printWarning(
+          std::string("the nvidia device is not available, so its kernels are emulated: ") +
+          error.what());
+      return makeEmulatedDevice(memory, hooks, options);
+    }
   }
   throw Error("there is no device called " + std::string(name));
 }

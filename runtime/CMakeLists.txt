@@ -1,5 +1,3 @@
-include(${PROJECT_SOURCE_DIR}/cmake/toolkit.cmake)
-
 # The model is a layer like the others. The C faces exist only in libocelot.so.
 file(GLOB_RECURSE model CONFIGURE_DEPENDS *.cpp)
 file(GLOB faces CONFIGURE_DEPENDS cudart/*.cpp driver/*.cpp symbols.cpp)

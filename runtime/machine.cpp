@@ -73,13 +73,25 @@ std::vector<VisibleDevice> chooseDevices(const Configuration& settings) {
   return devices;
 }
 
+// A GPU tells nothing of what its kernels do, so these checks would draw wrong conclusions.
+Configuration withChecksThatCanRun(Configuration settings) {
+  if (settings.devices.front() != "nvidia") return settings;
+  bool wanted = false;
+  for (bool* check : {&settings.checkMemory, &settings.checkInit, &settings.checkRace,
+                      &settings.checkSync, &settings.checkStream}) {
+    wanted |= std::exchange(*check, false);
+  }
+  if (wanted) printWarning("checks do not run on the nvidia device, except for leak and api");
+  return settings;
+}
+
 }  // namespace
 
 Machine::Machine()
     : devices(chooseDevices(configuration())),
       memory(hooks, devices.size(), configuration().memoryBytes) {
   const Configuration& settings = configuration();
-  trace::installGenerators(settings, memory, hooks);
+  trace::installGenerators(withChecksThatCanRun(settings), memory, hooks);
   executive::DeviceOptions options{
       .seed = settings.seed,
       .group = std::make_shared<executive::DeviceGroup>(hooks, settings.workers)};

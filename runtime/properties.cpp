@@ -189,9 +189,9 @@ unsigned computeCapability() { return configuration().computeCapability; }
 std::string deviceName(unsigned device) {
   const std::string& kind = machine().devices[device].kind;
   const unsigned capability = computeCapability();
-  return "Ocelot " +
+  return std::string("Ocelot ") +
          (kind == "llvm"     ? "LLVM JIT"
-          : kind == "nvidia" ? kind
+          : kind == "nvidia" ? "NVIDIA GPU"
                              : "PTX Emulator") +
          (capability == kNewestCapability ? " (H100)" : " (sm_" + std::to_string(capability) + ')');
 }

@@ -12,6 +12,7 @@
 #include "support/diagnostics.h"
 #include "support/files.h"
 #include "support/kernel_names.h"
+#include "support/nvidia_driver.h"
 #include "support/path_pattern.h"
 #include "support/suppressions.h"
 #include "support/text.h"
@@ -22,8 +23,7 @@ namespace {
 constexpr unsigned kMaxWorkers = 1024, kMaxDevices = 64, kMaxSeeds = 1000000;
 constexpr std::string_view kDevices = "emulated, llvm, nvidia, amd, remote, auto";
 constexpr std::string_view kDeviceOrder = "nvidia, auto, emulated, llvm, amd, remote";
-// Those that executive::makeDevice knows.
-constexpr std::string_view kAvailableDevices = "auto, emulated, llvm";
+constexpr std::string_view kCpuDevices = "auto, emulated, llvm";
 constexpr std::string_view kCapabilities = "7.5, 8.0, 8.6, 8.9, 9.0";
 constexpr std::string_view kChecks = "none, all, memory, init, race, sync, stream, leak, api";
 
@@ -282,7 +282,8 @@ constexpr Option kOptions[] = {
      .set = setDevices,
      .get = [](const Configuration& c) { return joined(c.devices); },
      .flag = {"--device", "NAME",
-              "Device that runs the kernels: emulated, llvm, or auto (default), which compiles a "
+              "Device that runs the kernels: emulated, llvm, nvidia, or auto (default), which "
+              "compiles a "
               "kernel once that pays"},
      .isList = true},
     {.key = "executive.enableEmulated", .set = switchDevice<0>},
@@ -463,13 +464,14 @@ std::vector<std::string> wantedDevices(const Request& request) {
 void grantDevices(Request& request, std::vector<std::string>& warnings) {
   std::vector<std::string> devices, missing;
   for (const std::string& name : wantedDevices(request)) {
-    (std::ranges::count(splitList(kAvailableDevices), name) != 0 ? devices : missing)
-        .push_back(name);
+    const bool exists = name == "nvidia" ? !findNvidiaDriver().empty()
+                                         : std::ranges::count(splitList(kCpuDevices), name) != 0;
+    (exists ? devices : missing).push_back(name);
   }
   const std::string_view instead = devices.empty() ? "; using the emulated device" : "";
   if (!missing.empty()) {
-    warnings.push_back(fmt::format("devices not available in this version: {}{}",
-                                   printable(joined(missing)), instead));
+    warnings.push_back(
+        fmt::format("devices not available here: {}{}", printable(joined(missing)), instead));
   } else if (devices.empty()) {
     warnings.push_back(fmt::format("every device is switched off{}", instead));
   }
@@ -503,6 +505,7 @@ std::span<const std::string> inertKeys() {
 Configuration grant(Request request, std::vector<std::string>& warnings) {
   Configuration& configuration = request.configuration;
   grantDevices(request, warnings);
+
   return std::move(configuration);
 }
 

@@ -16,7 +16,7 @@ class Devices(EndToEnd):
     def test_each_entry_is_a_device_and_the_count_repeats_it(self) -> None:
         self.part("list", "", "0 0:1:00 101")
         result = self.part("list", "--device amd,emulated,emulated", "0 0:1:00 1:2:01 101")
-        self.assertIn("not available in this version: amd", result.stderr)
+        self.assertIn("not available here: amd", result.stderr)
         self.write("configure.ocelot", "{executive: {deviceCount: 3, enableEmulated: true}}")
         self.part("list", "", "0 0:1:00 1:2:01 2:3:02 101")
 

@@ -93,7 +93,7 @@ TEST_CASE("whatever does nothing gets one warning") {
       {"{executive: {seed: 1,\nseed: 0}}", "f:2: 'executive.seed' is also set in line 1"},
       {"{}\n}; /* more", "f:2: the text after the closing '}' is ignored"},
       {"{executive: {devices: [remote, amd]}}", "amd, remote; using the emulated device"},
-      {"{executive: {enableAMD: true}}", "not available in this version: amd"},
+      {"{executive: {enableAMD: true}}", "not available here: amd"},
       {"{executive: {enableEmulated: false}}", "every device is switched off"},
       {"{executive: {deviceCount: 0}}", "from 1 to 64"},
       {"{executive: {memorySize: 8}}", "a size from 1M to 1T"},

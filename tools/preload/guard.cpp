@@ -1,5 +1,6 @@
 #include "tools/preload/guard.h"
 
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -81,6 +82,9 @@ bool mayUseDriver(const void* caller) {
 
 void noticeDriver(const LoadedObject& object) {
   if (object.soname() != "libcuda.so.1") return;
+  char thread[16] = "";
+  prctl(PR_GET_NAME, thread);
+  if (std::string_view(thread) == "ocelot-driver") return;  // The nvidia device is loading it.
   // Our libraries of that name have no functions, or take them from libocelot.
   if (!object.mentions("cuInit") || object.mentions(OCELOT_LIBRARY)) return;
   print("warning",
