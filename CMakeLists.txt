@@ -27,12 +27,6 @@ find_package(fmt REQUIRED)
 include(cmake/layers.cmake)
 include(cmake/toolkit.cmake)
 
-if(OCELOT_FUZZ)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only")
-  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=address,undefined)
-endif()
-
 # Each layer uses only those before it.
 foreach(layer support ptx executive trace runtime tools)
   add_subdirectory(${layer})

@@ -218,12 +218,14 @@ constexpr Option checkFor(std::string_view key) {
 template <std::string CheckpointSettings::* Member>
 constexpr Option checkpointName(std::string_view key) {
   const auto set = [](Request& request, std::string_view value) {
-    const std::string pattern(value);
-    const bool isPath = Member == &CheckpointSettings::path;
     if (Member == &CheckpointSettings::suffix && contains(value, "/")) expected("no /", value);
-    request.configuration.checkpoint.*Member = isPath ? absolutePattern(pattern) : pattern;
+    request.configuration.checkpoint.*Member = value;
   };
-  const auto get = [](const Configuration& c) { return c.checkpoint.*Member; };
+  const auto get = [](const Configuration& c) {
+    const std::string& pattern = c.checkpoint.*Member;
+    const bool isPath = Member == &CheckpointSettings::path;
+    return isPath && c.checkpoint.enabled ? absolutePattern(pattern) : pattern;
+  };
   return {.key = key, .set = set, .get = get, .alsoSetBy = "--checkpoint"};
 }
 
@@ -240,7 +242,7 @@ void setCheckpointSwitch(Request& request, std::string_view value) {
 void setCheckpointFolder(Request& request, std::string_view value) {
   CheckpointSettings& settings = request.configuration.checkpoint;
   settings.enabled = true;
-  settings.path = absolutePattern(std::string(value)) + (value.ends_with('/') ? "" : "/");
+  settings.path = std::string(value) + (value.ends_with('/') ? "" : "/");
 }
 
 void setCheckpointKernels(Request& request, std::string_view value) {

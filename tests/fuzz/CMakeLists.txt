@@ -1,20 +1,34 @@
 # With OCELOT_FUZZ these are libFuzzer programs. Otherwise they are only compiled, to stay fit.
-foreach(name checkpoint fatbin ptx)
-  if(OCELOT_FUZZ)
-    add_executable(fuzz_${name} fuzz_${name}.cpp)
-    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
-  else()
-    add_library(fuzz_${name} OBJECT fuzz_${name}.cpp)
-  endif()
-endforeach()
-
-target_link_libraries(fuzz_fatbin PRIVATE ocelot_ptx)
-target_link_libraries(fuzz_ptx PRIVATE ocelot_ptx)
-target_link_libraries(fuzz_checkpoint PRIVATE ocelot_support ${ZSTD_LIBRARY})
-if(OCELOT_FUZZ)
-  # The reader alone, because the rest of its layer is slow to instrument.
-  foreach(name block_file checkpoint_file checkpoint_folder comparison elements encoding)
-    target_sources(fuzz_checkpoint PRIVATE ${PROJECT_SOURCE_DIR}/trace/checkpoint/${name}.cpp)
-  endforeach()
+if(NOT OCELOT_FUZZ)
+  add_library(fuzz_targets OBJECT fuzz_checkpoint.cpp fuzz_fatbin.cpp fuzz_ptx.cpp)
+  target_link_libraries(fuzz_targets PRIVATE ocelot_options)
+  target_compile_options(fuzz_targets PRIVATE -O0)
+  target_compile_definitions(fuzz_targets PRIVATE OCELOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  return()
 endif()
-target_compile_definitions(fuzz_checkpoint PRIVATE OCELOT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Instrumenting is slow, so each program has only its reader's sources.
+set(root ${PROJECT_SOURCE_DIR})
+add_library(fuzz_support STATIC
+  ${root}/support/diagnostics.cpp ${root}/support/files.cpp ${root}/support/kernel_names.cpp
+  ${root}/support/text.cpp)
+target_compile_options(fuzz_support PRIVATE -O0)
+target_link_libraries(fuzz_support PUBLIC ocelot_options ${ZSTD_LIBRARY} ${LZ4_LIBRARY})
+
+# The arguments are patterns of sources, without their extension.
+function(ocelot_fuzzer name)
+  list(TRANSFORM ARGN REPLACE ".+" "${root}/\\0.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_executable(fuzz_${name} fuzz_${name}.cpp ${sources})
+  set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  target_compile_options(fuzz_${name} PRIVATE -O0 -gline-tables-only ${sanitizers})
+  target_link_options(fuzz_${name} PRIVATE ${sanitizers})
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
+  target_compile_definitions(fuzz_${name} PRIVATE OCELOT_SOURCE_DIR="${root}")
+endfunction()
+
+set(reader block_file checkpoint_* comparison elements encoding)
+list(TRANSFORM reader PREPEND trace/checkpoint/)
+ocelot_fuzzer(checkpoint ${reader})
+ocelot_fuzzer(fatbin ptx/fatbin ptx/container/*)
+ocelot_fuzzer(ptx ptx/function ptx/instruction ptx/module ptx/printer ptx/type ptx/syntax/*)
