@@ -26,11 +26,12 @@ bool isLibraryOfDeviceRuntime(const ptx::Module& unit) {
 
 }  // namespace
 
-void requireSelfContained(const executive::Kernel& kernel) {
+ReachedCode codeReachedBy(const executive::Kernel& kernel) {
   const ptx::Program& program = kernel.module.program();
   const auto refuse = [&](std::string_view what) {
     throw Error(fmt::format("it uses {}, which the nvidia device lacks", what));
   };
+  ReachedCode code;
   std::set<Definition> seen{kernel.definition};
   for (std::vector<Definition> work{kernel.definition}; !work.empty();) {
     const Definition definition = work.back();
@@ -39,8 +40,9 @@ void requireSelfContained(const executive::Kernel& kernel) {
     const ptx::Function& function = unit.functions()[definition.index];
     if (executive::isDeviceRuntime(function.name)) refuse("dynamic parallelism");
     if (function.name == "cudaGraphSetConditional") refuse("a graph's condition");
+    code.usesHeap |= function.name == "malloc" || function.name == "free";
     if (!function.hasBody) continue;
-    const ptx::Body body = unit.parseBody(definition.index);
+    const ptx::Body& body = code.bodies.emplace_back(unit.parseBody(definition.index));
     for (const ptx::Instruction& instruction : body.instructions) {
       if (std::ranges::count(kUsersOfHandles, instruction.opcode) != 0)
         refuse("textures or surfaces");
@@ -51,6 +53,7 @@ void requireSelfContained(const executive::Kernel& kernel) {
         work.push_back(*named);
     }
   }
+  return code;
 }
 
 GpuModule::GpuModule(const executive::Module& module, executive::DeviceMemory& memory) {

@@ -5,8 +5,14 @@
 
 namespace ocelot::nvidia {
 
-// Throws Error if the kernel, or a function that it names, needs what only Ocelot's runtime has.
-void requireSelfContained(const executive::Kernel& kernel);
+// A kernel, with all the functions that it names.
+struct ReachedCode {
+  std::vector<ptx::Body> bodies;
+  bool usesHeap = false;
+};
+
+// Throws Error if they need what only Ocelot's runtime has.
+ReachedCode codeReachedBy(const executive::Kernel& kernel);
 
 // A module's PTX, as the driver has compiled it.
 class GpuModule {

@@ -7,6 +7,7 @@
 #include "executive/device_group.h"
 #include "executive/memory/device_heap.h"
 #include "executive/nvidia/gpu_module.h"
+#include "executive/recording/launch_watch.h"
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/launch_info.h"
 
@@ -23,6 +24,7 @@ struct GpuKernel final : executive::PreparedKernel {
   std::shared_ptr<GpuModule> module;
   CUfunction function = nullptr;
   executive::KernelResources resources;
+  ReachedCode code;
 };
 
 // All nvidia devices of a process are the one GPU, and take turns on it.
@@ -41,6 +43,12 @@ LaunchStatus statusOf(CUresult result) {
     case CUDA_ERROR_ASSERT: return LaunchStatus::Assert;
     default: return LaunchStatus::Failure;
   }
+}
+
+// The GPU does not say what a kernel did, so this goes by what it might.
+void tellOfObstacles(const ReachedCode& code, executive::LaunchWatch& watch) {
+  if (code.usesHeap) watch.usesUnseenHeap();
+  for (const ptx::Body& body : code.bodies) watch.readsClock(body);
 }
 
 class NvidiaDevice final : public executive::Device {
@@ -67,6 +75,7 @@ class NvidiaDevice final : public executive::Device {
         kernel.resources.staticSharedBytes, launch.dynamicSharedBytes};
     info.device = options_.ordinal;
     info.work = launch.work;
+    if (launch.watch != nullptr) tellOfObstacles(kernel.code, *launch.watch);
     const executive::DeviceMemory::Pin pin(memory_);
     executive::LaunchResult result;
     try {
@@ -112,9 +121,9 @@ class NvidiaDevice final : public executive::Device {
 
  private:
   std::shared_ptr<const GpuKernel> load(const executive::Kernel& kernel) {
-    requireSelfContained(kernel);
-    driver_.enter();
     auto loaded = std::make_shared<GpuKernel>();
+    loaded->code = codeReachedBy(kernel);
+    driver_.enter();
     loaded->module = modules_[&kernel.module].lock();
     if (!loaded->module)
       modules_[&kernel.module] = loaded->module =

@@ -32,7 +32,7 @@ struct LaunchWatch::State {
   std::vector<HeapCall> heapCalls;
   std::multimap<CallKey, Address> script;  // Each thread's calls are in order.
   std::set<const ptx::Body*> clockReaders;
-  std::atomic<bool> orderMatters = false, readsGridId = false;
+  std::atomic<bool> orderMatters = false, readsGridId = false, usesUnseenHeap = false;
 
   std::optional<Address> takeScripted(const HeapCall& call) {
     const auto next = script.lower_bound(keyOf(call));
@@ -86,6 +86,8 @@ void LaunchWatch::readsClock(const ptx::Body& function) {
 
 void LaunchWatch::readsGridId() { state_->readsGridId = true; }
 
+void LaunchWatch::usesUnseenHeap() { state_->usesUnseenHeap = true; }
+
 void LaunchWatch::takeEverything() {
   if (footprint_ == nullptr) return;
   footprint_->touchEverything();
@@ -99,6 +101,8 @@ void LaunchWatch::describe(LaunchOutcome& outcome) const {
   }
   outcome.heapCalls = state_->heapCalls;
   if (state_->readsGridId) outcome.obstacle = "it reads %gridid, which counts the host's launches";
+  if (state_->usesUnseenHeap)
+    outcome.obstacle = "it uses the GPU's own heap, which is not captured";
   for (const ptx::Body* function : state_->clockReaders) {
     if (resultsDependOnClock(*function)) outcome.obstacle = "its results depend on a clock";
   }

@@ -46,6 +46,7 @@ class LaunchWatch {
 
   // For a device that tells none of the above.
   void takeEverything();
+  void usesUnseenHeap();
   // Fills in the textures, the heap's calls, and any obstacle or doubt.
   void describe(LaunchOutcome& outcome) const;
 
