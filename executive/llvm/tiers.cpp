@@ -25,8 +25,7 @@ using emulated::Cluster;
 using std::chrono::nanoseconds;
 using namespace std::chrono_literals;
 
-constexpr nanoseconds kTimeToLoadLlvm = 40ms, kTimeToLink = 5ms, kTimeToCompile = 30ms;
-constexpr nanoseconds kTimeToPlanAnOp = 10us, kTimeToCompileAnOp = 600us;
+constexpr nanoseconds kTimeToLoadLlvm = 40ms, kTimeToLink = 5ms, kTimeToPlanAnOp = 10us;
 // Each assumes less than the one before, and the last nothing.
 constexpr std::size_t kMostVariants = 4;
 
@@ -34,6 +33,22 @@ constexpr std::size_t kMostVariants = 4;
 constexpr Events kEventsOfCompiledCode =
     Events::Launches | Events::Blocks | Events::Faults | Events::Allocations | Events::Copies |
     Events::ApiCalls | Events::Ordering | Events::Work | Events::Contexts | Events::HostProtection;
+
+// Fitted to what `--verbose` shows for the benchmarks.
+nanoseconds timeToCompile(const Plan& plan) {
+  nanoseconds time = 30ms;
+  for (const PlannedBlock& block : plan.blocks) {
+    for (const Segment& segment : block.segments) {
+      time += 2ms;
+      for (const Node& node : segment.nodes)
+        time += node.shape.isRegular() ? 100us : node.bits == Bits::Double ? 2500us : 1200us;
+      for (const Access& access : segment.accesses) {
+        time += segment.reaches[access.reach].pattern == Reach::Pattern::Scattered ? 15ms : 1ms;
+      }
+    }
+  }
+  return time;
+}
 
 void sayInterpreted(std::string_view kernel, std::string_view reason) {
   printMessage(fmt::format("{} is interpreted: {}", demangle(kernel), reason));
@@ -147,7 +162,7 @@ class Tiers final : public emulated::Speedup {
     const bool wasCached = object.has_value();
     std::string reason;
     if (!wasCached) {
-      asked_ = (linkingTime() + kTimeToCompile + kernel.ops.size() * kTimeToCompileAnOp).count();
+      asked_ = (linkingTime() + timeToCompile(variant->plan)).count();
       if (!hasPaid({})) return nullptr;
       object = backend().compile(variant->plan, options_.effort, reason);
       if (object->empty()) throw Error(reason);

@@ -48,12 +48,19 @@ LLVMValueRef withAnyNan(LLVMValueRef value) {
   return isSingleNan && isNan && bare(number) == LLVMGetOperand(test, 0) ? number : value;
 }
 
+// A selection, or a test for NaN, gives the same in every mode.
+bool computesWithFloats(LLVMValueRef instruction) {
+  if (LLVMIsAFCmpInst(instruction) == nullptr) return LLVMIsASelectInst(instruction) == nullptr;
+  const LLVMRealPredicate relation = LLVMGetFCmpPredicate(instruction);
+  return relation != LLVMRealUNO && relation != LLVMRealORD;
+}
+
 // Copies the instructions that a result depends on, with every scalar type made a vector.
 class Widener {
  public:
   Widener(Builder& builder, LLVMValueRef function, std::span<const Ir> operands,
-          bool hasOwnFloatMode)
-      : b_(builder), hasOwnFloatMode_(hasOwnFloatMode) {
+          bool hasOwnFloatMode, std::map<LLVMValueRef, LLVMValueRef>& hidden)
+      : b_(builder), hidden_(hidden), hasOwnFloatMode_(hasOwnFloatMode) {
     for (const Ir operand : operands) lanes_ = std::max(lanes_, operand.lanes());
     for (unsigned i = 0; i < operands.size(); ++i)
       copies_[LLVMGetParam(function, i)] = operands[i].splat(lanes_).get();
@@ -74,10 +81,13 @@ class Widener {
     Type type = LLVMTypeOf(operand);
     const bool foldsRightly =
         !isFloat(type) || (!hasOwnFloatMode_ && LLVMGetTypeKind(type) == LLVMFloatTypeKind);
-    if (foldsRightly || LLVMIsConstant(copy) == 0) return copy;
-    LLVMValueRef hidden = LLVMAddGlobal(b_.module(), LLVMTypeOf(copy), "");
-    LLVMSetInitializer(hidden, copy);
-    LLVMSetLinkage(hidden, LLVMPrivateLinkage);
+    if (foldsRightly || LLVMIsConstant(copy) == 0 || !computesWithFloats(instruction)) return copy;
+    LLVMValueRef& hidden = hidden_[copy];
+    if (hidden == nullptr) {
+      hidden = LLVMAddGlobal(b_.module(), LLVMTypeOf(copy), "");
+      LLVMSetInitializer(hidden, copy);
+      LLVMSetLinkage(hidden, LLVMPrivateLinkage);
+    }
     return LLVMBuildLoad2(b_.get(), LLVMTypeOf(copy), hidden, "");
   }
 
@@ -158,6 +168,7 @@ class Widener {
   }
 
   Builder& b_;
+  std::map<LLVMValueRef, LLVMValueRef>& hidden_;
   const bool hasOwnFloatMode_;
   unsigned lanes_ = 1;
   std::map<LLVMValueRef, LLVMValueRef> copies_;
@@ -181,7 +192,7 @@ Ir MeaningLibrary::apply(Builder& builder, Index meaning, std::span<const Ir> op
     throw std::runtime_error(std::string(nameOf(function)) + " has a branch");
   LLVMValueRef result =
       LLVMGetOperand(LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(function)), 0);
-  Widener widener(builder, function, operands, use.hasOwnFloatMode);
+  Widener widener(builder, function, operands, use.hasOwnFloatMode, hidden_);
   return builder.wrap(widener.copyOf(use.anyNan ? withAnyNan(result) : result))
       .as(widener.wide(LLVMTypeOf(result)));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "executive/llvm/codegen/ir.h"
@@ -31,6 +32,7 @@ class MeaningLibrary {
  private:
   LLVMModuleRef module_ = nullptr;
   LLVMValueRef table_ = nullptr;
+  mutable std::map<LLVMValueRef, LLVMValueRef> hidden_;  // Variables that hold constants.
 };
 
 }  // namespace ocelot::jit
