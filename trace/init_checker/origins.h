@@ -1,6 +1,7 @@
 // Where undefined values come from, and the findings when they are used.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <functional>
 #include <map>
@@ -85,16 +86,13 @@ class OriginCache {
  public:
   template <class Describe>
   OriginId intern(Origins& origins, const OriginKey& key, Describe describe) {
-    if (entries_.empty()) entries_.resize(kEntries);
     auto& [known, id] = entries_[(key.site + key.place + key.earlier) * 0x9e3779b97f4a7c15 >> 58];
     if (id == kNoOrigin || known != key) id = origins.intern(known = key, describe);
     return id;
   }
 
  private:
-  static constexpr std::size_t kEntries = 64;
-
-  std::vector<std::pair<OriginKey, OriginId>> entries_;
+  std::array<std::pair<OriginKey, OriginId>, 64> entries_{};
 };
 
 }  // namespace ocelot::trace::init

@@ -54,9 +54,10 @@ constexpr bool accessesMemory(Rule rule) { return rule >= Rule::Load && rule <= 
 constexpr bool isCollective(Rule rule) { return rule >= Rule::Shuffle && rule <= Rule::Gather; }
 
 // What Step::mode holds.
+inline constexpr std::uint8_t kFirst = 0xf0, kSecond = 0xcc;  // The operands, in a truth table.
 enum class Comparison : std::uint8_t { Equality, Less, Greater };  // >= is decided as < is.
 enum class Funnel : std::uint8_t { Wrap, Clamp };
-enum class Update : std::uint8_t { Combine, Replace, Mask };
+enum class Update : std::uint8_t { Replace, Mask, CompareAndSwap, Combine };
 enum class Direction : std::uint8_t { Up, Down, Butterfly, Index };
 enum class Poll : std::uint8_t { All, Any, Uniform, Ballot, Match };
 enum class Callee : std::uint8_t { Other, Printf, Heap };

@@ -51,6 +51,13 @@ Taint select(const Operands& in) {
   return in[2].taint ? in[2].taint.smeared() : in[(in[2].value & 1) != 0 ? 0 : 1].taint;
 }
 
+// Whether an `or` of two registers sets bits of an undefined word, rather than fill a gap in it.
+bool accumulates(const Step& step, const Operands& in) {
+  if (step.mode != (kFirst | kSecond) || step.probed.size() < 2) return false;
+  const auto ones = [&](unsigned i) { return in[i].value & ~in[i].taint.bits; };
+  return ((in[0].taint.bits & ones(1)) | (in[1].taint.bits & ones(0))) != 0;
+}
+
 // A bit is undefined if the undefined inputs could make it both 0 and 1.
 Taint logic(const Step& step, const Operands& in) {
   std::array<uint64_t, 2> canBe{};
@@ -63,8 +70,11 @@ Taint logic(const Step& step, const Operands& in) {
   const uint64_t bits = canBe[0] & canBe[1];
   const Taint taint =
       masked(in[0].taint, bits) | masked(in[1].taint, bits) | masked(in[2].taint, bits);
+  // The other bytes may be on their way to being filled bit by bit.
+  if (accumulates(step, in) && wholeBytes(bits) != 0)
+    return masked(taint, wholeBytes(bits)).asResult();
   // `and` and `or` take values apart and put them together.
-  const bool copies = (step.mode == (0xf0 & 0xcc) || step.mode == (0xf0 | 0xcc)) &&
+  const bool copies = (step.mode == (kFirst & kSecond) || step.mode == (kFirst | kSecond)) &&
                       (in[0].taint.bits & in[1].taint.bits) == 0;
   return copies ? taint : taint.asResult();
 }

@@ -9,7 +9,7 @@ namespace {
 
 // The slow paths of the mathematical functions have a few hundred instructions.
 constexpr std::size_t kLargestRegion = 512;
-constexpr unsigned kMostJoinsTried = 12;
+constexpr unsigned kMostJoinsTried = 24;
 
 // The cells of a parameter that the step reads or writes.
 template <class Visit>
@@ -35,27 +35,36 @@ void forEachWritten(const Step& step, Visit visit) {
   if (step.rule == Rule::StoreParameter) forEachParameterCell(step, visit);
 }
 
+// Unoptimised code reaches its variables through a generic pointer, which nvcc calls %SP.
+bool storesInFrame(const ListedInstruction& store) {
+  const std::vector<ListedOperand>& address = store.operands[0].elements;
+  return store.has("local") || (!address.empty() && address[0].name == "%SP");
+}
+
 // A branch whose ways meet again, and do nothing until then but compute, is a choice between values
 // as `selp` is. The compiler makes these of `?:`, `&&` and the special cases of `sinf`.
 class JoinFinder {
  public:
-  explicit JoinFinder(Program& program) : program_(program), visited_(program.steps.size()) {}
+  explicit JoinFinder(Program& program)
+      : program_(program), visited_(program.steps.size()), cameFrom_(program.steps.size()) {}
 
   void examine(std::uint32_t branch) {
-    // Any join lies on every way out, so it is enough to look along one.
-    std::uint32_t at = branch + 1;
-    for (unsigned tried = 0, length = 0; tried < kMostJoinsTried && length < kLargestRegion;
-         ++length) {
-      if (instruction(at).runBegin == at) {
-        ++tried;
-        if (explore(branch, at)) return record(program_.steps[branch], at);
-      }
-      if (!onlyComputes(at)) return;
-      at = isJump(at) ? targetOf(at) : at + 1;
+    // Any join lies on every way out, so it is enough to look along the shortest.
+    std::vector<std::uint32_t> candidates;
+    for (std::uint32_t at = explore(branch, kNowhere); at != branch && at != kNowhere;
+         at = cameFrom_[at]) {
+      if (instruction(at).runBegin == at && at != 0) candidates.push_back(at);
+    }
+    for (unsigned tried = 0; tried < kMostJoinsTried && !candidates.empty();
+         ++tried, candidates.pop_back()) {
+      if (explore(branch, candidates.back()) == kNowhere)
+        return record(program_.steps[branch], candidates.back());
     }
   }
 
  private:
+  static constexpr std::uint32_t kNowhere = ~std::uint32_t{0};
+
   const ListedInstruction& instruction(std::uint32_t index) const {
     return program_.listing.instructions[index];
   }
@@ -67,7 +76,7 @@ class JoinFinder {
   }
   bool onlyComputes(std::uint32_t index) const {
     const Rule rule = program_.steps[index].rule;
-    if (rule == Rule::Store) return instruction(index).has("local");
+    if (rule == Rule::Store) return storesInFrame(instruction(index));
     // Loads that poll wait for another thread.
     if (rule == Rule::Load) {
       const ListedInstruction& load = instruction(index);
@@ -77,21 +86,22 @@ class JoinFinder {
     return rule <= Rule::StoreParameter || rule == Rule::Branch;
   }
 
-  bool explore(std::uint32_t branch, std::uint32_t join) {
-    ++visit_;
-    region_.clear();
-    const auto reach = [&](std::uint32_t index) {
-      if (index != join && std::exchange(visited_[index], visit_) != visit_)
-        region_.push_back(index);
-    };
-    reach(branch);
+  // Collects what lies between the two. Gives the nearest instruction that rules out the join.
+  std::uint32_t explore(std::uint32_t branch, std::uint32_t join) {
+    visited_[branch] = ++visit_;
+    region_ = {branch};
     for (std::size_t i = 0; i < region_.size(); ++i) {
       const std::uint32_t at = region_[i];
-      if (i == kLargestRegion || !onlyComputes(at)) return false;
+      if (i == kLargestRegion || !onlyComputes(at)) return at;
+      const auto reach = [&](std::uint32_t next) {
+        if (next == join || std::exchange(visited_[next], visit_) == visit_) return;
+        cameFrom_[next] = at;
+        region_.push_back(next);
+      };
       if (isBranch(at)) reach(targetOf(at));
       if (!isJump(at)) reach(at + 1);
     }
-    return join != 0;
+    return kNowhere;
   }
 
   void record(Step& branch, std::uint32_t join) {
@@ -106,7 +116,7 @@ class JoinFinder {
   }
 
   Program& program_;
-  std::vector<std::uint32_t> visited_, region_;
+  std::vector<std::uint32_t> visited_, cameFrom_, region_;
   std::uint32_t visit_ = 0;
 };
 
@@ -143,8 +153,9 @@ class Pruner {
  private:
   bool alwaysMatters(std::uint32_t index) const {
     const Rule rule = program_.steps[index].rule;
+    const std::string_view opcode = program_.listing.instructions[index].opcode;
     return accessesMemory(rule) || rule == Rule::Shuffle || rule >= Rule::Call ||
-           program_.listing.instructions[index].opcode == "trap";
+           opcode == "trap" || opcode == "tex";
   }
 
   void expose(Cell cell) {

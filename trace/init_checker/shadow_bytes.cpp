@@ -10,6 +10,12 @@ namespace {
 constexpr unsigned kTagBytes = 4;
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
+// Between four bytes and a bit for each.
+std::uint64_t bitsOfBytes(std::uint64_t bytes) { return (bytes * 0x20'4081 & 0x0101'0101) * 0xff; }
+std::uint32_t bytesOfBits(std::uint64_t bits) {
+  return (bits & 0x0101'0101) * 0x20'4081 >> 21 & 15;
+}
+
 // Unlike `new`, calloc leaves the pages of a large array untouched.
 template <class T>
 T* zeros(std::uint64_t bytes, unsigned bytesEach) {
@@ -75,9 +81,9 @@ std::uint32_t ShadowBytes::tagAt(std::uint64_t offset) const {
   return tags != nullptr ? std::atomic_ref(tags[offset / kTagBytes]).load(kRelaxed) : 0;
 }
 
-void ShadowBytes::setTag(std::uint64_t offset, const Taint& taint) {
-  const std::uint32_t old = tagAt(offset), flag = 1U << offset % kTagBytes;
-  const std::uint32_t flags = (old & lowBits(kTagBytes) & ~flag) | (taint.computed ? flag : 0);
+void ShadowBytes::setTag(std::uint64_t offset, std::uint32_t bytes, const Taint& taint) {
+  const std::uint32_t old = tagAt(offset);
+  const std::uint32_t flags = (old & lowBits(kTagBytes) & ~bytes) | (taint.computed ? bytes : 0);
   // A neighbour that is computed keeps its origin, which a report will need.
   const OriginId origin = flags != 0 && !taint.computed ? old >> kTagBytes : taint.origin;
   const std::uint32_t tag = origin << kTagBytes | flags;
@@ -89,30 +95,37 @@ void ShadowBytes::setTag(std::uint64_t offset, const Taint& taint) {
   std::atomic_ref(tags_.load()[offset / kTagBytes]).store(tag, kRelaxed);
 }
 
+// Calls visit(offset, count, done) for each part of the range that has one tag.
+template <class Visit>
+void ShadowBytes::forEachPart(std::uint64_t offset, unsigned bytes, Visit visit) const {
+  const std::uint64_t end = std::min(offset + bytes, size_);
+  for (std::uint64_t at = offset, count = 0; at < end; at += count) {
+    count = std::min(kTagBytes - at % kTagBytes, end - at);
+    visit(at, count, at - offset);
+  }
+}
+
 Taint ShadowBytes::load(std::uint64_t offset, unsigned bytes) const {
   Taint taint;
-  if (isDefined(offset, offset + bytes)) return taint;
-  for (unsigned i = 0; i < bytes; ++i) {
-    if (isDefined(offset + i)) continue;
-    const std::uint32_t tag = tagAt(offset + i);
-    taint = taint | Taint{std::uint64_t{0xff} << 8 * i, tag >> kTagBytes,
-                          (tag >> (offset + i) % kTagBytes & 1) != 0};
-  }
+  forEachPart(offset, bytes, [&](std::uint64_t at, std::uint64_t count, std::uint64_t done) {
+    const std::uint64_t undefined = undefinedIn(at / 64, lowBits(count) << at % 64) >> at % 64;
+    if (undefined == 0) return;
+    const std::uint32_t tag = tagAt(at);
+    taint = taint | Taint{bitsOfBytes(undefined) << 8 * done, tag >> kTagBytes,
+                          (tag >> at % kTagBytes & undefined) != 0};
+  });
   return taint;
 }
 
 void ShadowBytes::store(std::uint64_t offset, unsigned bytes, const Taint& taint) {
-  if (!taint) return define(offset, offset + bytes);
-  for (std::uint64_t at = offset; at < std::min(offset + bytes, size_); ++at) {
-    const auto undefined = static_cast<std::uint8_t>(taint.bits >> 8 * (at - offset));
-    const std::uint64_t bit = std::uint64_t{1} << at % 64;
-    if (taint.computed ? undefined != 0 : undefined == 0xff) {
-      setTag(at, taint);
-      undefineIn(at / 64, bit);
-    } else {
-      defineIn(at / 64, bit);
-    }
-  }
+  const std::uint64_t spoiled = taint.computed ? ~wholeBytes(~taint.bits) : wholeBytes(taint.bits);
+  forEachPart(offset, bytes, [&](std::uint64_t at, std::uint64_t count, std::uint64_t done) {
+    const std::uint32_t undefined = bytesOfBits(spoiled >> 8 * done) & lowBits(count);
+    defineIn(at / 64, (lowBits(count) & ~undefined) << at % 64);
+    if (undefined == 0) return;
+    setTag(at, undefined << at % kTagBytes, taint);
+    undefineIn(at / 64, std::uint64_t{undefined} << at % 64);
+  });
 }
 
 void ShadowBytes::copy(std::uint64_t to, const ShadowBytes& source, std::uint64_t from,

@@ -86,9 +86,10 @@ class ShadowBytes {
     return visit(last, bits & ~std::uint64_t{0} >> (63 - (end - 1) % 64));
   }
   void undefineIn(std::uint64_t index, std::uint64_t bytes);
-  bool isDefined(std::uint64_t offset) const { return isDefined(offset, offset + 1); }
+  template <class Visit>
+  void forEachPart(std::uint64_t offset, unsigned bytes, Visit visit) const;
   std::uint32_t tagAt(std::uint64_t offset) const;
-  void setTag(std::uint64_t offset, const Taint& taint);
+  void setTag(std::uint64_t offset, std::uint32_t bytes, const Taint& taint);
 
   std::uint64_t size_;
   std::uint64_t* defined_;

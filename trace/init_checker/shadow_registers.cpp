@@ -28,6 +28,13 @@ void ShadowRegisters::clearFrame(unsigned frame, LaneMask lanes) {
   }
 }
 
+void ShadowRegisters::clearOrigin(OriginId origin, unsigned lane) {
+  for (const Row& row : rows_) {
+    if (get(row.frame, row.cell, lane).origin == origin)
+      clear(row.frame, row.cell, LaneMask{1} << lane);
+  }
+}
+
 void ShadowRegisters::clearAll() {
   for (const Row& row : rows_) frames_[row.frame][row.cell].lanes = 0;
   rows_.clear();

@@ -29,6 +29,7 @@ class ShadowRegisters {
     if (entry.lanes == 0) free_.push_back(entry.row);
   }
   void clearFrame(unsigned frame, LaneMask lanes);
+  void clearOrigin(OriginId origin, unsigned lane);
   void clearAll();
 
  private:

@@ -17,6 +17,13 @@ constexpr std::uint64_t lowBits(std::uint64_t count) {
   return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1;
 }
 
+// Keeps those bytes in which every bit is set.
+constexpr std::uint64_t wholeBytes(std::uint64_t bits) {
+  bits &= bits >> 4;
+  bits &= bits >> 2;
+  return (bits & bits >> 1 & 0x0101'0101'0101'0101) * 0xff;
+}
+
 template <class Visit>
 void forEachLane(LaneMask lanes, Visit visit) {
   for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<unsigned>(std::countr_zero(lanes)));

@@ -16,7 +16,6 @@ namespace {
 using Kind = ListedOperand::Kind;
 using Names = std::initializer_list<std::string_view>;
 
-constexpr std::uint8_t kA = 0xf0, kB = 0xcc;
 // A longer parameter is followed only this far.
 constexpr std::uint64_t kMostParameterBytes = 4096;
 
@@ -235,11 +234,7 @@ class Translator {
     if (in_->has("async")) return true;
     if (is({"ld", "ldu"}) && !hasAny({"const", "param"})) become(Rule::Load);
     if (is({"st"})) become(Rule::Store);
-    if (is({"atom", "red"})) {
-      become(Rule::Atomic, in_->has("exch")  ? Update::Replace
-                           : in_->has("and") ? Update::Mask
-                                             : Update::Combine);
-    }
+    if (is({"atom", "red"})) become(Rule::Atomic, which({"exch", "and", "cas"}));
     if (is({"st", "atom", "red"})) takeSources(next, next + (in_->has("cas") ? 2 : 1));
     return true;
   }
@@ -290,10 +285,10 @@ class Translator {
 
   bool logic() {
     if (!is({"and", "or", "xor", "not", "lop3"}) || step_->results.size() != 1) return false;
-    step_->mode = is({"and"})   ? kA & kB
-                  : is({"or"})  ? kA | kB
-                  : is({"xor"}) ? kA ^ kB
-                  : is({"not"}) ? kA ^ 0xff
+    step_->mode = is({"and"})   ? kFirst & kSecond
+                  : is({"or"})  ? kFirst | kSecond
+                  : is({"xor"}) ? kFirst ^ kSecond
+                  : is({"not"}) ? kFirst ^ 0xff
                                 : static_cast<std::uint8_t>(operand(4).value);
     needs(Rule::Logic, 3, {});
     // Only another register's value can hide undefined bits.

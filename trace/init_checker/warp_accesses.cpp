@@ -35,6 +35,7 @@ void WarpTracker::access(const AccessEvent& event, const Program& program, const
     moveTo(event, program, index);
   }
   cursor_.lanes |= event.lanes;
+  if (isLanewise(step.rule)) return fetch(event, target);
   for (const Cell cell : step.addresses) use(cell, event.lanes & ~cursor_.served, Use::Address);
   cursor_.served |= event.lanes;
 
@@ -105,16 +106,33 @@ void WarpTracker::load(const AccessEvent& event, const Target& target) {
   }
 }
 
+// A texture's unit converts what it reads, so only a texel that is all undefined is followed.
+void WarpTracker::fetch(const AccessEvent& event, const Target& target) {
+  if (event.kind != AccessKind::Read) return target.define(event);
+  if (target.isDefined(event)) return;
+  const unsigned bytes = std::min(event.bytes, 8U);
+  forEachLane(event.lanes, [&](unsigned lane) {
+    const Taint taint = read(event, target, lane, 0, bytes);
+    if (taint.bits != lowBits(std::uint64_t{8} * bytes)) return;
+    for (const Cell cell : step().results) write(cursor_, cell, lane, taint.withBits(lowBits(64)));
+    cursor_.served |= LaneMask{1} << lane;
+  });
+}
+
 void WarpTracker::store(const AccessEvent& event, const Target& target) {
   const Step& step = this->step();
-  target.define(event);
+  LaneMask undefined = undefinedSources(step) & event.lanes;
+  for (const Detour& detour : detours_) undefined |= detour.lanes & event.lanes;
+  if (undefined == 0) return target.define(event);
   const unsigned bytes = elementBytes(step);
-  for (unsigned i = 0; i < step.sources.size(); ++i) {
-    const Cell cell = step.sources[i].cell;
-    forEachLane(registers_.undefinedLanes(cursor_.frame, cell) & event.lanes, [&](unsigned lane) {
-      put(event, target, lane, i * bytes, bytes, taintOf(cell, lane));
-    });
-  }
+  forEachLane(event.lanes, [&](unsigned lane) {
+    Taint cause;
+    for (const Detour& detour : detours_) {
+      if ((detour.lanes >> lane & 1) != 0) cause = detour.cause;
+    }
+    for (unsigned i = 0; i < step.sources.size(); ++i)
+      put(event, target, lane, i * bytes, bytes, taintOf(step.sources[i].cell, lane) | cause);
+  });
 }
 
 void WarpTracker::update(const AccessEvent& event, const Target& target) {
@@ -127,10 +145,17 @@ void WarpTracker::update(const AccessEvent& event, const Target& target) {
       Taint given;
       for (std::size_t j = i; j < step.sources.size(); j += count)
         given = given | taintOf(step.sources[j].cell, lane);
-      const Taint old = read(event, target, lane, i * bytes, bytes);
+      Taint old = read(event, target, lane, i * bytes, bytes);
+      const auto update = step.modeAs<Update>();
+      if (update == Update::CompareAndSwap && old &&
+          old.bits != lowBits(std::uint64_t{8} * bytes)) {
+        // A loop that updates a byte or a half compares the whole word with its own copy of it.
+        if (given) registers_.clearOrigin(given.origin, lane);
+        old = given = {};
+      }
       // Masks clear some bits of a word that is never written as a whole.
-      put(event, target, lane, i * bytes, bytes,
-          step.modeAs<Update>() == Update::Combine ? (old | given).smeared() : given);
+      const bool overwrites = update == Update::Replace || update == Update::Mask;
+      put(event, target, lane, i * bytes, bytes, overwrites ? given : (old | given).smeared());
       if (i < step.results.size()) write(cursor_, step.results[i], lane, old);
     }
   });

@@ -44,6 +44,15 @@ unsigned sourceLane(const Step& step, Views views, unsigned lane) {
   return wanted <= limit ? wanted : self;
 }
 
+// Those of the lanes that read one outside them.
+LaneMask readersOfOthers(const Step& step, Views views, LaneMask lanes) {
+  LaneMask readers = 0;
+  forEachLane(lanes == kWholeWarp ? 0 : lanes, [&](unsigned lane) {
+    readers |= (~lanes >> sourceLane(step, views, lane) & 1) << lane;
+  });
+  return readers;
+}
+
 }  // namespace
 
 void WarpTracker::shuffle(const ProbeEvent& event, const Program& program, std::uint32_t index) {
@@ -52,11 +61,8 @@ void WarpTracker::shuffle(const ProbeEvent& event, const Program& program, std::
     bool isPlain = true;
     forEachGroup(step, event.registers, guardedLanes(step, event),
                  [&](LaneMask lanes, LaneMask members) {
-                   if (lanes == kWholeWarp) return;
-                   isPlain &= (members & ~lanes) == 0;
-                   forEachLane(lanes, [&](unsigned lane) {
-                     isPlain &= (lanes >> sourceLane(step, event.registers, lane) & 1) != 0;
-                   });
+                   isPlain &= (members & event.alive & ~lanes) == 0 &&
+                              readersOfOthers(step, event.registers, lanes) == 0;
                  });
     if (isPlain) return;
     follow(event);
@@ -64,38 +70,46 @@ void WarpTracker::shuffle(const ProbeEvent& event, const Program& program, std::
   reach(event, program, index);
 }
 
+// What the lanes' shuffle gives them if the lanes that they read take no part.
+Taint WarpTracker::absence(const ProbeEvent& event, LaneMask lanes) {
+  if (lanes == 0 || !context_.checksShuffles) return {};
+  const auto describeFirst = [&] {
+    const unsigned lane = std::countr_zero(lanes);
+    Origin origin = describe(event, lane, "shuffle");
+    origin.offset = sourceLane(step(), event.registers, lane);
+    return origin;
+  };
+  const OriginKey key = keyOf(Origin::Kind::Shuffle, kNoOrigin, 0);
+  return {lowBits(32), origins_.intern(context_.origins, key, describeFirst), true};
+}
+
 void WarpTracker::arrive(const ProbeEvent& event) {
   const Step& step = this->step();
-  const Views views = event.registers;
-  if (cursor_.lanes == kWholeWarp && undefinedSources(step) == 0 &&
-      membersOf(step, views, 0, kWholeWarp) == kWholeWarp) {
-    return defineResults(step, kWholeWarp);
-  }
-  forEachGroup(step, views, cursor_.lanes, [&](LaneMask lanes, LaneMask members) {
+  forEachGroup(step, event.registers, cursor_.lanes, [&](LaneMask lanes, LaneMask members) {
+    const bool allHere = (members & event.alive & ~lanes) == 0;
+    const LaneMask atRisk =
+        step.rule == Rule::Shuffle ? readersOfOthers(step, event.registers, lanes) : 0;
+    const Taint absent = absence(event, atRisk);
+    if (allHere && (undefinedSources(step) & lanes) == 0) {
+      defineResults(step, lanes);
+      if (step.results.empty()) return;
+      return forEachLane(atRisk,
+                         [&](unsigned lane) { write(cursor_, step.results[0], lane, absent); });
+    }
     Arrival& arrival = arrivals_.emplace_back();
     arrival.at = cursor_;
     arrival.at.lanes = lanes;
     arrival.members = members;
     forEachLane(lanes, [&](unsigned lane) {
       arrival.offered[lane] = taintOf(step.sources[0].cell, lane);
-      arrival.votes |= static_cast<LaneMask>(valueOf(step.sources[0], views, lane) & 1) << lane;
+      arrival.votes |= static_cast<LaneMask>(valueOf(step.sources[0], event.registers, lane) & 1)
+                       << lane;
       if (step.rule != Rule::Shuffle) return;
-      const unsigned from = arrival.from[lane] = sourceLane(step, views, lane);
-      Taint& otherwise = arrival.otherwise[lane] =
-          (taintOf(step.sources[1].cell, lane) | taintOf(step.sources[2].cell, lane)).smeared();
-      if (otherwise) arrival.from[lane] = kWarpSize;
-      if (otherwise || (lanes >> from & 1) != 0 || !context_.checksShuffles) return;
-      const OriginKey key = keyOf(Origin::Kind::Shuffle, kNoOrigin, 0);
-      otherwise = {lowBits(32),
-                   origins_.intern(context_.origins, key,
-                                   [&] {
-                                     Origin origin = describe(event, lane, "shuffle");
-                                     origin.offset = from;
-                                     return origin;
-                                   }),
-                   true};
+      const Taint aim = taintOf(step.sources[1].cell, lane) | taintOf(step.sources[2].cell, lane);
+      arrival.from[lane] = aim ? kWarpSize : sourceLane(step, event.registers, lane);
+      arrival.otherwise[lane] = aim ? aim.smeared() : absent;
     });
-    if ((members & ~lanes) == 0) complete(members, step.rule);
+    if (allHere) complete(members, step.rule);
   });
 }
 

@@ -177,7 +177,8 @@ void WarpTracker::defineResults(const Step& step, LaneMask lanes) {
 }
 
 void WarpTracker::compute(const Step& step, Views views) {
-  const LaneMask undefined = undefinedSources(step) & cursor_.lanes;
+  const LaneMask lanes = cursor_.lanes & ~cursor_.served;
+  const LaneMask undefined = undefinedSources(step) & lanes;
   forEachLane(undefined, [&](unsigned lane) {
     Operands in;
     for (std::size_t i = 0; i < step.sources.size(); ++i) {
@@ -188,7 +189,7 @@ void WarpTracker::compute(const Step& step, Views views) {
     for (unsigned i = 0; i < step.results.size(); ++i)
       write(cursor_, step.results[i], lane, propagate(step, in, i));
   });
-  defineResults(step, cursor_.lanes & ~undefined);
+  defineResults(step, lanes & ~undefined);
 }
 
 void WarpTracker::transferParameter(const Step& step) {

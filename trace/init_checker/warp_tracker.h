@@ -104,6 +104,7 @@ class WarpTracker {
 
   // warp_accesses.cpp
   void load(const AccessEvent& event, const Target& target);
+  void fetch(const AccessEvent& event, const Target& target);
   void store(const AccessEvent& event, const Target& target);
   void update(const AccessEvent& event, const Target& target);
   void copy(const AccessEvent& event, const Target& target);
@@ -113,6 +114,7 @@ class WarpTracker {
            unsigned bytes, Taint taint);
 
   // warp_collectives.cpp
+  Taint absence(const ProbeEvent& event, LaneMask lanes);
   void arrive(const ProbeEvent& event);
   void complete(LaneMask members, Rule rule);
   static Taint outcome(const Arrival& arrival, unsigned lane, const Arrival& all);

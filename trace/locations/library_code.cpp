@@ -51,8 +51,7 @@ bool isKernelOfStub(std::string_view name, std::string_view stub) {
 
 bool isLibraryFunction(std::string_view name) {
   constexpr std::string_view kPrefixes[] = {
-      "std::",  "__gnu_cxx::", "thrust::",       "cub::",
-      "cuda::", "__cuda",      "__device_stub_", "__wrapper__device_stub_"};
+      "std::", "thrust::", "cub::", "cuda::", "cooperative_groups::", "__"};
   // The overloads in cuda_runtime.h. A user's own function may well begin with "cuda" too.
   constexpr std::string_view kWrappers[] = {"cudaMalloc",
                                             "cudaMallocHost",

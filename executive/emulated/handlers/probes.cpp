@@ -27,7 +27,7 @@ constexpr RegisterView::Layout layoutOf(Width width) {
   const LocalLayout& local = frame.function->local;
   const SpaceVariable last = local.variables.empty() ? SpaceVariable{} : local.variables.back();
   const auto lock = lanes.launch().hooks.lockIfSerial();
-  extra.probe(ProbeEvent{lanes.event(), std::span(views).first(count), frame.localBase,
+  extra.probe(ProbeEvent{lanes.event(), std::span(views).first(count), warp.alive, frame.localBase,
                          static_cast<std::uint32_t>(frame.localBase + last.offset + last.size),
                          frame.localEnd});
   return op + 1;

@@ -88,9 +88,17 @@ bool endsRun(const ptx::Instruction& instruction) {
          ptx::hasModifier(instruction, "sync") || ptx::hasModifier(instruction, "aligned");
 }
 
+void markTargets(const ListedOperand& operand, std::vector<bool>& labelled) {
+  if (operand.kind == Kind::Label) labelled[operand.index] = true;
+  for (const ListedOperand& element : operand.elements) markTargets(element, labelled);
+}
+
 void markRuns(const ptx::Body& body, std::vector<ListedInstruction>& instructions) {
+  // Debug information has labels of its own, to which nothing branches.
   std::vector<bool> labelled(instructions.size() + 1);
-  for (const ptx::Label& label : body.labels) labelled[label.instruction] = true;
+  for (const ListedInstruction& instruction : instructions) {
+    for (const ListedOperand& operand : instruction.operands) markTargets(operand, labelled);
+  }
   for (std::uint32_t begin = 0, end = 1; end <= instructions.size(); ++end) {
     if (!labelled[end] && !endsRun(body.instructions[end - 1])) continue;
     for (std::uint32_t i = begin; i < end; ++i) {

@@ -34,6 +34,7 @@ struct RegisterView {
 // Lanes reach a probe. They include those for which the instruction's guard is false.
 struct ProbeEvent : WarpEvent {
   std::span<const RegisterView> registers;
+  LaneMask alive;  // The warp's lanes that exist and have not exited.
   // Offsets in local memory: the running function's variables, and then the rest of its frame.
   std::uint32_t frameBegin, variablesEnd, frameEnd;
 };

@@ -51,6 +51,9 @@ __global__ void choose(const int* in, int* out, int valid) {
 __global__ void show(const int* in) {
   printf("%d\n", in[0]);  // print
 }
+__global__ void sample(cudaTextureObject_t texture, int* out) {
+  out[threadIdx.x] = tex1Dfetch<int>(texture, threadIdx.x) + 1;  // texture
+}
 __global__ void count(int* total) {
   atomicAdd(total, 1);  // atomic
 }
@@ -166,6 +169,16 @@ __global__ void setFlags(Flags* flags) {
 __global__ void readFlags(const Flags* flags, int* out) {
   if (flags[threadIdx.x].ready) out[threadIdx.x] = flags[threadIdx.x].kind + 1;
 }
+__global__ void mark(int* words) {
+  words[threadIdx.x] |= 1 << threadIdx.x % 32;  // bitmap
+}
+__global__ void addToLowHalf(unsigned* words) {
+  unsigned seen = words[threadIdx.x], expected;
+  do {
+    expected = seen;
+    seen = atomicCAS(&words[threadIdx.x], expected, (expected & 0xffff0000) | (expected + 1 & 0xffff));
+  } while (seen != expected);
+}
 __global__ void pairs(const __half2* in, float* out) {
   out[threadIdx.x] = __low2float(__hmul2(in[threadIdx.x], in[threadIdx.x]));
 }
@@ -198,6 +211,14 @@ int* addressOf(Symbol& symbol) {
   void* pointer;
   cudaGetSymbolAddress(&pointer, symbol);
   return static_cast<int*>(pointer);
+}
+cudaTextureObject_t textureOf(int* values) {
+  cudaResourceDesc resource{cudaResourceTypeLinear};
+  resource.res.linear = {values, cudaCreateChannelDesc<int>(), kBytes};
+  const cudaTextureDesc description{};
+  cudaTextureObject_t texture;
+  cudaCreateTextureObject(&texture, &resource, &description, nullptr);
+  return texture;
 }
 void incrementAndFetch(const int* in) {
   int* const out = fresh();
@@ -246,6 +267,7 @@ void correct(int* out) {
   const auto check = [&] { fetch(out); };
   copy<<<1, kCount>>>(fresh(), out), check();
   choose<<<1, kCount>>>(firstHalf(), out, kCount / 2), check();
+  sample<<<1, kCount / 2>>>(textureOf(firstHalf()), out), check();
   claim<<<1, kCount>>>(fresh(), out), check();
   call<<<1, kCount>>>(fresh(), out, false, 2), check();
   frames<<<1, kCount>>>(out, 8), check();
@@ -262,6 +284,8 @@ void correct(int* out) {
   bytes<<<1, kCount>>>(lowHalves(), out, 0xffff), check();
   Flags* const flags = fresh<Flags>();
   setFlags<<<1, kCount>>>(flags), readFlags<<<1, kCount>>>(flags, out), fetch(flags), check();
+  int* const words = lowHalves();
+  addToLowHalf<<<1, kCount>>>((unsigned*)words), fetch(words);
   pairs<<<1, kCount>>>((__half2*)lowHalves(), (float*)out), check();
   tail<<<1, kCount>>>((float*)firstHalf(), (float*)out, kCount / 2), check();
   incrementAndFetch(addressOf(initialised));
@@ -289,6 +313,7 @@ const std::map<std::string, void (*)(int*)> kCases{
     {"branch", [](int* out) { decide<<<1, kCount>>>(firstHalf(), out); }},
     {"address", [](int* out) { gather<<<1, kCount>>>(firstHalf(), out); }},
     {"select", [](int* out) { choose<<<1, kCount>>>(firstHalf(), out, kCount / 2 + 1); }},
+    {"texture", [](int* out) { sample<<<1, kCount>>>(textureOf(firstHalf()), out); }},
     {"print", [](int*) { show<<<1, 1>>>(fresh()); }},
     {"atomic", [](int* out) { count<<<4, kCount>>>(out = fresh()), fetch(out, 1); }},
     {"call", [](int* out) { call<<<1, kCount>>>(fresh(), out, true, 2); }},
@@ -302,6 +327,7 @@ const std::map<std::string, void (*)(int*)> kCases{
     {"other_group", [](int* out) { halves<<<1, 32>>>(out, 16); }},
     {"no_such_lane", [](int* out) { partialWarp<<<1, 20>>>(out, 21); }},
     {"ballot", [](int* out) { ballot<<<1, 32>>>(firstHalf() + 24, out, 0x1ff); }},
+    {"bitmap", [](int* out) { mark<<<1, kCount>>>(out = fresh()), fetch(out); }},
     {"mask", [](int* out) { bytes<<<1, kCount>>>(lowHalves(), out, 0x1ffff); }},
     {"through_branches",
      [](int* out) { tail<<<1, kCount>>>((float*)firstHalf(), (float*)out, kCount); }},
