@@ -124,7 +124,7 @@ struct TextureRead {
 void watchFetch(Lanes& lanes) {
   forEachObject(lanes, ObjectKind::Texture, [&](const Descriptor& object, LaneMask group) {
     const texture::Image& image = object.image;
-    if (image.geometry != Geometry::Line || image.firstLevel != 0 || image.firstLayer != 0) return;
+    if (image.geometry != Geometry::Buffer) return;
     const std::uint32_t bytes = image.format.bytes();
     const std::uint64_t count =
         std::min<std::uint64_t>(image.size[0], bytesFrom(lanes, image.address).size() / bytes);
