@@ -28,8 +28,9 @@ function(ocelot_programs root group)
   ocelot_suite(${name} ${ARGN} COMMAND ${accept})
   ocelot_suite(${name}.memory ${ARGN} COMMAND ${accept} --check memory)
   ocelot_suite(${name}.one_worker FULL COMMAND ${accept} --workers 1)
+  ocelot_suite(${name}.llvm FULL COMMAND ${accept} --device llvm --timeout 600)
   # They share their compiled programs, which one of them should make.
-  set_tests_properties(${name}.memory ${name}.one_worker PROPERTIES DEPENDS ${name})
+  set_tests_properties(${name}.memory ${name}.one_worker ${name}.llvm PROPERTIES DEPENDS ${name})
   if(name STREQUAL acceptance.basic)
     ocelot_suite(${name}.shared_cudart COMMAND ${accept} --cudart shared)
   endif()
@@ -53,6 +54,8 @@ ocelot_suite(acceptance.replay FULL COMMAND
 set(conform $<TARGET_FILE:ocelot> run --check none --
   ${Python3_EXECUTABLE} ${tests}/conformance/conform.py check --exact)
 ocelot_suite(conformance COMMAND ${conform})
+list(TRANSFORM conform REPLACE "^run$" "run;--device;llvm" OUTPUT_VARIABLE compiled)
+ocelot_suite(conformance.llvm FULL COMMAND ${compiled})
 
 file(STRINGS /proc/cpuinfo features REGEX "^flags" LIMIT_COUNT 1)
 set(levels baseline)
