@@ -81,6 +81,11 @@ class StreamChecker(EndToEnd):
         for mode, marks, text in RACES:
             self.assert_only_unfixed(mode, "stream-race", marks, text)
 
+    def test_only_the_calls_that_wait_on_an_h100_order_work(self) -> None:
+        (finding,) = self.run_mode("implicitWaits").findings
+        self.assertEqual(finding["count"], 4)
+        self.assert_prints(self.run_mode("implicitWaits", "fixed"), "done\n")
+
     def test_races_with_the_host(self) -> None:
         for mode, marks, text in ON_HOST:
             self.assert_only_unfixed(mode, "stream-race", marks, text)
@@ -98,6 +103,9 @@ class StreamChecker(EndToEnd):
     def test_leaks_and_failed_calls(self) -> None:
         for mode, kind, text in IN_CALLS:
             self.assert_only_unfixed(mode, kind, mode, text)
+
+    def test_what_a_reset_frees_has_leaked(self) -> None:
+        self.assertEqual([finding["kind"] for finding in self.run_mode("reset").findings], ["leak"] * 5)
 
     def test_leaks_of_one_line_are_counted(self) -> None:
         (finding,) = self.run_mode("leak").findings

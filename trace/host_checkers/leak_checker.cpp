@@ -18,6 +18,7 @@ std::string_view remedyFor(const Allocation& allocation) {
   if (allocation.origin != AllocationOrigin::Plain) return "cudaFreeAsync or cudaFree";
   switch (allocation.kind) {
     case AllocationKind::Pinned: return "cudaFreeHost";
+    case AllocationKind::Registered: return "cudaHostUnregister";
     case AllocationKind::Heap: return "free or delete in a kernel";
     default: return "cudaFree";
   }
@@ -56,11 +57,8 @@ class LeakChecker final : public Generator {
   std::vector<Allocation> leaked(const ContextEndEvent& event) const {
     std::vector<Allocation> all;
     for (const Address address : event.unfreed) {
-      // Registered memory is the program's own, and may well last as long as it does.
       const std::optional<Allocation> allocation = memory_.atOrBefore(address);
-      if (allocation && !allocation->freed && allocation->kind != AllocationKind::Registered) {
-        all.push_back(*allocation);
-      }
+      if (allocation && !allocation->freed) all.push_back(*allocation);
     }
     // These belong to no one context.
     if (event.cause != ContextEndEvent::Cause::ProcessExit) return all;

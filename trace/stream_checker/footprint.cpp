@@ -7,7 +7,7 @@ namespace {
 
 constexpr auto kRelaxed = std::memory_order_relaxed;
 // Each allocation may need a table of its own, so a long program must not keep them all.
-constexpr std::size_t kMostKeptTables = 64;
+constexpr std::size_t kMostKeptTables = 512;
 
 // Workers that meet here may lose some bits, and a finding then names a neighbouring instruction.
 void addLoosely(std::atomic<std::uint64_t>& word, std::uint64_t bits) {
@@ -16,7 +16,10 @@ void addLoosely(std::atomic<std::uint64_t>& word, std::uint64_t bits) {
 
 }  // namespace
 
-void Footprint::Marks::attribute(unsigned begin, unsigned end, const Site* site) {
+void Footprint::Marks::claim(unsigned begin, unsigned end, const Site* site) {
+  if (const Site* none = nullptr;
+      firstSite == nullptr && firstSite.compare_exchange_strong(none, site))
+    return;
   for (Claim& claim : claims) {
     const Site* owner = claim.site.load(kRelaxed);
     if (owner == nullptr && claim.site.compare_exchange_strong(owner, site)) owner = site;
@@ -41,8 +44,8 @@ Table& Footprint::tableAt(std::atomic<Table*>& slot) {
 }
 
 std::atomic<Footprint::Marks*>& Footprint::slotOf(Address page, Use use) {
-  Middle& middle = tableAt(root_[indexAt(page, 2)]);
-  return tableAt(middle[indexAt(page, 1)])[indexInLeaf(page, use)];
+  Middle& middle = tableAt(root_[indexInRoot(page)]);
+  return tableAt(middle[indexInMiddle(page)])[indexInLeaf(page, use)];
 }
 
 Footprint::Marks& Footprint::create(Address page, Use use) {
@@ -74,9 +77,9 @@ Touches Footprint::take() {
                            [](const auto& word) { return word.load(kRelaxed); });
     std::optional<ByteSet>& similar = last[static_cast<unsigned>(marks->use)];
     similar = ByteSet(bits, similar ? &*similar : nullptr);
-    Touch touch{marks->page, marks->use, *similar};
+    Touch touch{marks->page, marks->use, *similar, marks->firstSite};
     for (const Marks::Claim& claim : marks->claims) {
-      if (claim.site != nullptr) touch.sites.push_back({claim.site, claim.words, claim.bits});
+      if (claim.site != nullptr) touch.otherSites.push_back({claim.site, claim.words, claim.bits});
     }
     touches.push_back(std::move(touch));
   }

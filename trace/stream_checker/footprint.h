@@ -25,15 +25,24 @@ class Footprint {
       for (unsigned word = begin / kWordBits; word * kWordBits < end; ++word) {
         const std::uint64_t wanted = bitsOfWord(word, begin, end);
         if ((bytes[word].load(std::memory_order_relaxed) & wanted) == wanted) continue;
-        bytes[word].fetch_or(wanted, std::memory_order_relaxed);
+        // A whole word needs no locked instruction.
+        if (~wanted == 0) {
+          bytes[word].store(wanted, std::memory_order_relaxed);
+        } else {
+          bytes[word].fetch_or(wanted, std::memory_order_relaxed);
+        }
         isNew = true;
       }
       return isNew;
     }
-    void attribute(unsigned begin, unsigned end, const Site* site);
+    void attribute(unsigned begin, unsigned end, const Site* site) {
+      if (firstSite.load(std::memory_order_relaxed) != site) claim(begin, end, site);
+    }
+    void claim(unsigned begin, unsigned end, const Site* site);
 
     std::array<std::atomic<std::uint64_t>, kPageBytes / kWordBits> bytes;
-    std::array<Claim, 6> claims;
+    std::atomic<const Site*> firstSite;  // It has what no other claims.
+    std::array<Claim, 4> claims;
     Address page;
     Use use;
     Marks* next;
@@ -44,9 +53,9 @@ class Footprint {
   ~Footprint() { clear(); }
 
   Marks* find(Address page, Use use) const {
-    const Middle* const middle = root_[indexAt(page, 2)].load(std::memory_order_acquire);
+    const Middle* const middle = root_[indexInRoot(page)].load(std::memory_order_acquire);
     if (middle == nullptr) return nullptr;
-    const Leaf* const leaf = (*middle)[indexAt(page, 1)].load(std::memory_order_acquire);
+    const Leaf* const leaf = (*middle)[indexInMiddle(page)].load(std::memory_order_acquire);
     return leaf != nullptr ? (*leaf)[indexInLeaf(page, use)].load(std::memory_order_acquire)
                            : nullptr;
   }
@@ -59,21 +68,23 @@ class Footprint {
   void clear();
 
  private:
-  static constexpr unsigned kLevelBits = 12, kFanOut = 1U << kLevelBits;
-  using Leaf = std::array<std::atomic<Marks*>, std::size_t{kFanOut} * kUses>;
-  using Middle = std::array<std::atomic<Leaf*>, kFanOut>;
+  // Together they span 48 bits of address.
+  static constexpr unsigned kInLeaf = 1U << 9, kInMiddle = 1U << 13, kInRoot = 1U << 14;
+  using Leaf = std::array<std::atomic<Marks*>, std::size_t{kInLeaf} * kUses>;
+  using Middle = std::array<std::atomic<Leaf*>, kInMiddle>;
 
-  static unsigned indexAt(Address page, unsigned level) {
-    return (page / kPageBytes >> (level * kLevelBits)) % kFanOut;
+  static unsigned indexInRoot(Address page) {
+    return page / kPageBytes / kInLeaf / kInMiddle % kInRoot;
   }
+  static unsigned indexInMiddle(Address page) { return page / kPageBytes / kInLeaf % kInMiddle; }
   static unsigned indexInLeaf(Address page, Use use) {
-    return static_cast<unsigned>(use) * kFanOut + indexAt(page, 0);
+    return static_cast<unsigned>(use) * kInLeaf + page / kPageBytes % kInLeaf;
   }
   std::atomic<Marks*>& slotOf(Address page, Use use);
   template <class Table>
   Table& tableAt(std::atomic<Table*>& slot);
 
-  std::array<std::atomic<Middle*>, kFanOut> root_{};
+  std::array<std::atomic<Middle*>, kInRoot> root_{};
   std::atomic<Marks*> newest_ = nullptr;
   std::mutex mutex_;
   std::vector<std::shared_ptr<void>> tables_;

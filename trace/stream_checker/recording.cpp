@@ -54,17 +54,23 @@ void Recording::add(const AccessEvent& event, Use use) {
     marks.attribute(begin, end, site);
   };
   if (event.pattern != AccessPattern::Scattered) return forEachPage(event.begin, event.end, mark);
-  // Lanes are often neighbours in groups, as the rows of a block are.
-  Address begin = 0, end = 0;
+  // Lanes are often neighbours in groups, as the rows of a block are. Others miss the cache, and
+  // should do so all at once.
+  std::array<Range, kWarpSize> runs;
+  unsigned count = 0;
   for (LaneMask lanes = event.lanes; lanes != 0; lanes &= lanes - 1) {
     const Address address = event.addresses[std::countr_zero(lanes)];
-    if (address < begin || address > end) {
-      forEachPage(begin, end, mark);
-      begin = end = address;
+    if (count != 0 && address >= runs[count - 1].begin && address <= runs[count - 1].end) {
+      runs[count - 1].end = std::max(runs[count - 1].end, address + event.bytes);
+      continue;
     }
-    end = std::max(end, address + event.bytes);
+    runs[count++] = {address, address + event.bytes};
+    if (const Footprint::Marks* const marks = footprint_.find(address, use)) {
+      __builtin_prefetch(&marks->bytes[address % kPageBytes / kWordBits]);
+      __builtin_prefetch(&marks->firstSite);
+    }
   }
-  forEachPage(begin, end, mark);
+  for (const auto& [begin, end] : std::span(runs.data(), count)) forEachPage(begin, end, mark);
 }
 
 void Recording::add(const Box& box, Use use) {

@@ -105,7 +105,7 @@ class StreamChecker final : public OrderWatcher {
   void contextEnds(const ContextEndEvent&) override { checkHostAccesses(); }
 
   void apiCall(const ApiCallEvent&) override {
-    Range span;
+    Range span{};
     std::uint64_t bytes = 0;
     {
       const Turn turn(*this);

@@ -71,10 +71,10 @@ bool ByteSet::contains(const ByteSet& other) const {
 }
 
 const Site* Touch::siteOf(unsigned offset) const {
-  const auto fit = [&](const SiteRange& range) {
-    return 2 * (range.words >> (offset / kWordBits) & 1) + (range.bits >> (offset % kWordBits) & 1);
-  };
-  return sites.empty() ? nullptr : std::ranges::max_element(sites, {}, fit)->site;
+  for (const auto& [site, words, bits] : otherSites) {
+    if ((words >> (offset / kWordBits) & bits >> (offset % kWordBits) & 1) != 0) return site;
+  }
+  return firstSite;
 }
 
 void addTouches(Touches& touches, const Box& box, Use use) {

@@ -78,14 +78,15 @@ struct Touch {
   Address page;
   Use use;
   ByteSet bytes;
-  std::vector<SiteRange> sites;  // Empty unless a kernel did it.
+  const Site* firstSite = nullptr;  // Null unless a kernel did it.
+  std::vector<SiteRange> otherSites;
 
   const Site* siteOf(unsigned offset) const;
 };
 using Touches = std::vector<Touch>;
 
 struct Range {
-  Address begin = 0, end = 0;
+  Address begin, end;
 };
 
 void addTouches(Touches& touches, const Box& box, Use use);

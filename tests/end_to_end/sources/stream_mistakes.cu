@@ -195,6 +195,28 @@ MODE(streamFlag) {
   cuStreamWriteValue32(one, (CUdeviceptr)&other[kCount - 1], 1, 0);
 }
 
+// On an H100, the first four calls do not wait for the stream, and the others do.
+MODE(implicitWaits) {
+  static char pageable[4];
+  static void *device, *host;
+  cudaMalloc(&device, 4);
+  void (*const calls[])() = {
+      [] { cudaMallocHost(&host, 4); },
+      [] { cudaFree(nullptr); },
+      [] { cudaStreamSynchronize(0); },
+      [] { cudaMemcpyAsync(device, pageable, 4, cudaMemcpyDefault, one); },
+      [] { cudaMemcpyAsync(pageable, device, 4, cudaMemcpyDefault, one); },
+      [] { cudaFreeHost(host); },
+      [] { cudaFree(device); },
+  };
+  for (int i = 0; i < 7; ++i) {
+    if (i >= 4 || !fixed) put<<<1, 32, 0, one>>>(data);
+    calls[i]();
+    get<<<1, 32, 0, two>>>(data, other);
+    cudaDeviceSynchronize();
+  }
+}
+
 // Between the host and a stream.
 
 MODE(hostRead) {
@@ -400,6 +422,21 @@ __global__ void useHeap(void** out, bool frees) {
   if (frees) free(*out);
 }
 MODE(leakInKernel) { useHeap<<<1, 1>>>((void**)data, fixed); }
+
+// compute-sanitizer counts all five.
+MODE(reset) {
+  static char registered[100];
+  const cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
+  cudaArray_t array;
+  void* buffer;
+  for (int* own : {data, other, managed}) cudaFree(own);
+  cudaMallocArray(&array, &format, 33);
+  cudaHostRegister(registered, sizeof registered, 0);
+  cudaMalloc(&buffer, 100);
+  cudaMallocAsync(&buffer, 100, one);
+  cudaDeviceReset();
+  exit(0);
+}
 
 void* late;
 [[gnu::destructor]] void freeLate() {
