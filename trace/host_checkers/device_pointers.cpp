@@ -28,6 +28,9 @@ void* report(void* argument) {
   const Fault& fault = *static_cast<const Fault*>(argument);
   const AddressExplainer addresses(*theServices);
   const Target target = findTarget(theServices->memory(), fault.address);
+  const AllocationKind kind = target.allocation ? target.allocation->kind : AllocationKind::Device;
+  // Someone has protected memory that the host may use.
+  if (kind == AllocationKind::Pinned || kind == AllocationKind::Managed) return nullptr;
   std::string object = fmt::format("device memory at {:#x}", fault.address);
   if (target.allocation) {
     object = fmt::format("device memory {} {}", target.isInside() ? "in" : "near",

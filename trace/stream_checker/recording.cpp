@@ -35,7 +35,9 @@ void Recording::addWanted(const AccessEvent& event) {
   const AccessSemantics& semantics = event.semantics;
   if (event.kind != AccessKind::Atomic) {
     const bool reads = event.kind == AccessKind::Read;
-    if (semantics.order == MemoryOrder::Weak) return add(event, reads ? Use::Read : Use::Write);
+    const bool isPlain =
+        semantics.order == MemoryOrder::Weak && !(semantics.bypassesL1 && semantics.polls);
+    if (isPlain) return add(event, reads ? Use::Read : Use::Write);
     return add(event, reads ? Use::Poll : Use::Signal);
   }
   if (semantics.order > MemoryOrder::Relaxed) set(work_->fenced);

@@ -78,6 +78,7 @@ class StreamChecker final : public OrderWatcher {
     }
     const Turn turn(*this);
     const std::shared_ptr<Work> work = order_.find(event.id);
+    if (!work) return;
     begin(*work, event);
     if (runsKernels(event.kind)) return startRecording(work);
     if (event.kind == WorkKind::Words && isForHost(event)) order_.tellHost(*work);
@@ -89,6 +90,7 @@ class StreamChecker final : public OrderWatcher {
     if (event.nested) return;
     const Turn turn(*this);
     const std::shared_ptr<Work> work = order_.find(event.id);
+    if (!work) return;
     if (work->hasBegun) finish(work, event);
     end(*work);
   }
@@ -105,6 +107,8 @@ class StreamChecker final : public OrderWatcher {
   void contextEnds(const ContextEndEvent&) override { checkHostAccesses(); }
 
   void apiCall(const ApiCallEvent&) override {
+    // Another thread may have started a watch while this one slept in its call.
+    checkHostAccesses();
     Range span{};
     std::uint64_t bytes = 0;
     {
