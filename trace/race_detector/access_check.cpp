@@ -1,7 +1,10 @@
 // The common answer, no race, for four words at a time. The rest is the Judge's.
 #include "trace/race_detector/access_check.h"
 
+#include <utility>
+
 #include "trace/race_detector/conflicts.h"
+#include "trace/race_detector/report.h"
 
 namespace ocelot::trace::race {
 namespace {
@@ -62,6 +65,22 @@ template <class Visit>
   return reinterpret_cast<Cells>(holds);
 }
 
+// The lanes whose element follows that of the lane before, and those whose element is the same.
+[[gnu::always_inline]] inline std::pair<LaneMask, LaneMask> neighboursOf(
+    const Footprint& footprint) {
+  Cells found{};
+  for (unsigned next = 1; next < kWarpSize; next += kCellsAtOnce) {
+    const unsigned lane = std::min(next, kWarpSize - kCellsAtOnce);
+    const Cells step =
+        load(footprint.addresses + lane, Cells{}) - load(footprint.addresses + lane - 1, Cells{});
+    const Cells bits = Cells{1, 2, 4, 8} << lane;
+    found |= (where(step == footprint.bytes) & bits) | (where(step == 0) & bits << kWarpSize);
+  }
+  const Cell both = found[0] | found[1] | found[2] | found[3];
+  const LaneMask pairs = footprint.lanes & footprint.lanes << 1;
+  return {both & pairs, both >> kWarpSize & pairs};
+}
+
 bool isCrowded(const Page& page, unsigned index, unsigned count) {
   if (index % 64 + count > 64)
     return isCrowded(page, index, 64 - index % 64) &&
@@ -106,10 +125,18 @@ class Probe {
     if (event == nullptr || event->space == MemorySpace::Shared)
       shared_ = &cluster.shared[event != nullptr ? event->ownerRank : 0];
     skipsCrowded_ = shared_ == nullptr && sort_ == WeakRead && launch_.flags.empty();
+    if (sort_ != WeakWrite && !(isStrong(sort_) && launch_.sites.hasDoubtfulStrongAccess())) {
+      if (shared_ == nullptr && launch_.flags.empty()) farApart_ = layout_.clusterMask;
+      if (shared_ != nullptr && !cluster.order.hasClocks())
+        farApart_ = layout_.threadMask & ~kLaneMask;
+    }
     if (event == nullptr) return;
     rivals_ = isRead(sort_) ? 1U << WeakWrite | 1U << StrongWrite : (1U << kSorts) - 1;
     if (isStrong(sort_) && !launch_.sites.hasDoubtfulStrongAccess())
       rivals_ &= 1U << WeakWrite | 1U << WeakRead;
+    // In a scan that works in place, the next block may yet read an element that stays where it is.
+    marksUnchanged_ = cluster.order.flagUse().signalled && shared_ == nullptr && event->stored &&
+                      launch_.reporter.ignoresIrrelevantWrites();
     if (site.channel != Channel::Immediate) stampAsynchronous(site.channel);
   }
 
@@ -126,24 +153,15 @@ class Probe {
       if (!done && last != first) coverLane(footprint.begin, footprint.bytes, last);
       return;
     }
-    const Address* const addresses = footprint.addresses;
-    for (LaneMask left = lanes; left != 0;) {
+    const auto [follows, repeats] = neighboursOf(footprint);
+    for (LaneMask left = lanes & ~(skipsRepeats ? repeats & repeats >> 1 : 0); left != 0;) {
       const unsigned lane = std::countr_zero(left);
-      const Address address = addresses[lane];
-      const auto lengthWithStep = [&](Address step) {
-        unsigned end = lane + 1;
-        while (end <= last && (left >> end & 1) != 0 &&
-               addresses[end] == address + (end - lane) * step)
-          ++end;
-        return end - lane;
-      };
-      unsigned count = regular ? lengthWithStep(footprint.bytes) : 1;
-      if (count > 1) {
-        coverLanes(address, footprint.bytes, lane, count);
+      unsigned count = 1 + std::countr_one(follows >> lane >> 1);
+      if (count > 1 && regular && (footprint.bytes != kWordBytes || count >= kCellsAtOnce)) {
+        coverLanes(footprint.addresses[lane], footprint.bytes, lane, count);
       } else {
-        const bool done = coverLane(address, footprint.bytes, lane);
-        if (skipsRepeats) count = lengthWithStep(0);
-        if (count > 1 && !done) coverLane(address, footprint.bytes, lane + count - 1);
+        count = 1;
+        coverLane(footprint.addresses[lane], footprint.bytes, lane);
       }
       left &= ~LaneMask{1} << (lane + count - 1);
     }
@@ -181,12 +199,24 @@ class Probe {
     const Run run{pageAt(address), address - offset, 1, std::uint64_t{lane} << kOneLaneForAll,
                   kOneLaneForAll};
     if (skipsCrowded_ && isCrowded(run.page, run.index(), 1)) return true;
+    if (farApart_ != 0 && isSettled(run.page, run.index())) return true;
     if (bytes == kWordBytes) {
       coverRun(run);
     } else {
       coverBytes(run.page, run.address, ((1U << bytes) - 1) << offset, lane);
     }
     return false;
+  }
+
+  // Whether two accesses of this sort are there that no barrier has ordered or can order before a
+  // third. Whatever races with this access then races with one of them.
+  bool isSettled(const Page& page, unsigned index) const {
+    const Plane* const second = page.plane(sort_, 1);
+    if (second == nullptr) return false;
+    const Cell a = load(&(*page.plane(sort_, 0))[index], Cell{}),
+               b = load(&(*second)[index], Cell{});
+    return (bytesOf(a & b) == 15) & (((a ^ b) & farApart_) != 0) &
+           (std::min(a - blockStart_, b - blockStart_) >= blockSpan_);
   }
 
   void coverLanes(Address address, std::uint32_t bytes, unsigned lane, unsigned count) {
@@ -259,7 +289,8 @@ class Probe {
         return ~plainlyOrdered(load(cells + word, words), detailOf(words) | self_, sort);
       });
     });
-    if (doubt != 0) return coverExactly(run, true);
+    if (doubt != 0 || (marksUnchanged_ && run.page.plane(WeakRead, 0) != nullptr))
+      return coverExactly(run, true);
 
     Plane* const plane = planeAt(run.page, 0);
     if (plane == nullptr) return;
@@ -319,7 +350,8 @@ class Probe {
   }
 
   Cell check(const Page& page, Address word, unsigned bytes, unsigned lane) {
-    Cell marks = 0;
+    Cell marks =
+        marksUnchanged_ && judge_.storesSameValue(*event_, 0, word, bytes, lane) ? kEcho : 0;
     forEachRivalPlane(page, [&](const Plane& plane, unsigned sort) {
       const Cell earlier = load(&plane[word / kWordBytes % kPageWords], Cell{});
       const unsigned common = bytesOf(earlier) & bytes;
@@ -370,10 +402,12 @@ class Probe {
   // The cells of an immediate access by the warp, and of this one, without lane and bytes.
   Cell self_, stamp_, stampedBits_ = ~Cell{0};
   Cell blockStart_, threadMask_, blockSpan_;
+  Cell farApart_ =
+      0;  // Cells that differ in these bits are of threads that only a floor can order.
   std::array<Cell, 2> warpSpans_;  // For earlier writes, and for earlier reads.
   Sort sort_;
   unsigned rivals_ = 0;  // The sorts that it can race with.
-  bool lanesDiffer_, hasClocks_, skipsCrowded_;
+  bool lanesDiffer_, hasClocks_, skipsCrowded_, marksUnchanged_ = false;
 };
 
 void probe(ClusterState& cluster, Cell stamp, const Footprint& footprint,

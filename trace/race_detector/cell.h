@@ -22,7 +22,7 @@ inline constexpr unsigned kWordBytes = 4;
 inline constexpr unsigned kSiteBits = 14, kBytesShift = kSiteBits, kSharingShift = 19;
 inline constexpr unsigned kLaneShift = 21, kWarpShift = kLaneShift + 5;
 inline constexpr Cell kAllBytes = Cell{15} << kBytesShift;
-// A store that raced with another of the same value, so that reads cannot tell them apart.
+// A store of what was there already, which no read can notice.
 inline constexpr Cell kEcho = Cell{1} << 18;
 inline constexpr Cell kSharingMask = Cell{3} << kSharingShift;
 inline constexpr Cell kLaneMask = Cell{kWarpSize - 1} << kLaneShift;

@@ -29,6 +29,11 @@ bool drawsTicket(const AccessSemantics& semantics) {
          semantics.operation <= AtomicOperation::Decrement && !semantics.polls;
 }
 
+bool isFlagStore(const AccessEvent& event) {
+  return event.kind == AccessKind::Write && event.space == MemorySpace::Global &&
+         event.pattern == AccessPattern::Uniform;
+}
+
 void add(ClusterClock& clock, const Mark& mark) { clock.add({&mark, 1}); }
 
 }  // namespace
@@ -91,7 +96,8 @@ void ClusterOrder::begin(const LaunchInfo& launch, const Layout& layout, std::ui
   cluster_ = cluster;
   gridBarrier_ = 0;
   now_ = 0;
-  stamped_ = hasReadFlags_ = false;
+  flagUse_ = {};
+  stamped_ = false;
   plain_ = true;
   blocks_.resize(launch.cluster.volume());
   for (BlockOrder& block : blocks_) {
@@ -232,6 +238,10 @@ void ClusterOrder::forEachFlag(const AccessEvent& event, Visit visit) const {
 
 void ClusterOrder::publish(const AccessEvent& event) {
   const bool byItself = releases(event.semantics.order);
+  if (const Time floor = blocks_[event.rank].floor; floor != 0 && !byItself && isFlagStore(event)) {
+    flagUse_.signalled = true;
+    flags_->noteSignal(layout_->ofBlock(cluster_, event.rank), floor);
+  }
   if (plain_ && !byItself) return;
   const bool farByItself = byItself && event.semantics.scope >= Scope::Device;
   const View view = byItself ? snapshot(event.rank, event.warp, event.lanes)
@@ -252,7 +262,9 @@ void ClusterOrder::publish(const AccessEvent& event) {
 
 void ClusterOrder::observe(const AccessEvent& event) {
   const bool global = event.space == MemorySpace::Global;
-  hasReadFlags_ |= global;
+  flagUse_.observed |= global;
+  flagUse_.loaded |= global && event.kind == AccessKind::Read;
+  flagUse_.polledShared |= !global && event.semantics.polls && event.semantics.isVolatile;
   const bool anyFar = global && !flags_->empty();
   if (nearFlags_.empty() && !anyFar) return;
   Clock near;

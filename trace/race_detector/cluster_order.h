@@ -62,6 +62,14 @@ struct BlockOrder {
   const View& viewOf(unsigned warp, unsigned lane) const;
 };
 
+// What some thread of a cluster has done.
+struct FlagUse {
+  bool observed = false;      // Used the value of a strong access to global memory,
+  bool loaded = false;        // and that was a load.
+  bool signalled = false;     // Stored a relaxed flag there, after a barrier.
+  bool polledShared = false;  // Spun on volatile shared memory.
+};
+
 class ClusterOrder {
  public:
   void begin(const LaunchInfo& launch, const Layout& layout, std::uint64_t cluster,
@@ -73,7 +81,8 @@ class ClusterOrder {
     stamped_ = true;
     return now_;
   }
-  bool hasReadFlags() const { return hasReadFlags_; }
+  bool hasClocks() const { return !plain_; }
+  const FlagUse& flagUse() const { return flagUse_; }
 
   void arrive(const BarrierEvent& event);
   void complete(const BarrierCompletionEvent& event);
@@ -117,7 +126,8 @@ class ClusterOrder {
   std::uint64_t cluster_ = 0;
   Address gridBarrier_ = 0;
   Time now_ = 0;
-  bool stamped_ = false, hasReadFlags_ = false;
+  FlagUse flagUse_;
+  bool stamped_ = false;
   bool plain_ = true;  // No clock has been made.
   std::vector<BlockOrder> blocks_;
   std::unordered_map<std::uint32_t, Clock> nearFlags_;

@@ -27,7 +27,8 @@ bool isGuessForSwap(const Site& read, const Site& write) {
 }
 
 bool isFlag(const Site& a, const Site& b) {
-  return a.semantics.polls || b.semantics.polls || (a.wasUniform && b.wasUniform);
+  return a.semantics.polls || b.semantics.polls || (a.wasUniform && b.wasUniform) ||
+         a.sort == b.sort;
 }
 
 }  // namespace
@@ -45,6 +46,17 @@ LaneMask Judge::lanesKnown(const Clock& clock, Cell earlier) const {
   };
   const bool isPlainRead = isRead(site.sort) && site.channel == Channel::Immediate;
   return on(site.channel) | (isPlainRead ? on(Channel::Reads) : 0);
+}
+
+// A scan that works in place, as thrust::unique does, overwrites what earlier blocks have loaded
+// once it sees their relaxed flags. Those were stored after a barrier, when the loads were over.
+bool Judge::isSignalledLoad(Cell earlier) const {
+  LaunchState& launch = *cluster_.launch;
+  const Site& site = launch.sites[siteOf(earlier)];
+  return cluster_.order.flagUse().loaded && isRead(site.sort) &&
+         site.channel == Channel::Immediate && !isRead(launch.sites[siteOf(stamp_)].sort) &&
+         launch.layout.time(earlier) <
+             launch.flags.floorAtSignal(earlier & launch.layout.blockMask);
 }
 
 bool Judge::isOrdered(Cell earlier, unsigned bytes, unsigned lane) {
@@ -71,6 +83,7 @@ bool Judge::isOrdered(Cell earlier, unsigned bytes, unsigned lane) {
     if (isStrong(launch.sites[siteOf(stamp_)].sort)) {
       for (const Clock& clock : view.observed) lastLanes_ |= clock ? lanesKnown(clock, earlier) : 0;
     }
+    if (isSignalledLoad(earlier)) lastLanes_ = ~LaneMask{0};
   }
   return (lanes & ~lastLanes_) == 0;
 }
@@ -82,7 +95,7 @@ bool Judge::areMorallyStrong(const AccessEvent& event, Cell earlier) const {
   // By the memory model these do not race. But they pass data as if a warp ran in lockstep.
   if (first.semantics.isVolatile && second.semantics.isVolatile &&
       event.space == MemorySpace::Shared && inOneWarp(launch.layout, earlier, stamp_)) {
-    return isFlag(first, second);
+    return isFlag(first, second) || cluster_.order.flagUse().polledShared;
   }
   return std::min(first.semantics.scope, second.semantics.scope) >=
          distanceBetween(launch.layout, earlier, stamp_);
@@ -187,7 +200,7 @@ void Judge::report(const AccessEvent& event, Cell earlier, Address word, unsigne
        .sameValue = sameValue,
        .lacksOnlyAcquire = std::ranges::any_of(
            view.observed, [&](const Clock& clock) { return lanesKnown(clock, earlier) & lanes; }),
-       .hasReadFlags = cluster_.order.hasReadFlags()});
+       .hasReadFlags = cluster_.order.flagUse().observed});
 }
 
 }  // namespace ocelot::trace::race

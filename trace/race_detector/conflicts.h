@@ -19,13 +19,16 @@ class Judge {
   // the bits that the new cell is to have besides.
   Cell judge(const AccessEvent& event, Cell earlier, Address word, unsigned bytes, unsigned lane);
 
+  // Whether the lane stores what these bytes hold, or are about to from `earlier`.
+  bool storesSameValue(const AccessEvent& event, Cell earlier, Address word, unsigned bytes,
+                       unsigned lane) const;
+
  private:
+  bool isSignalledLoad(Cell earlier) const;
   LaneMask lanesKnown(const Clock& clock, Cell earlier) const;
   bool areMorallyStrong(const AccessEvent& event, Cell earlier) const;
   // The lane that made the earlier store, if that is part of this same access.
   int laneInSameStore(const AccessEvent& event, Cell earlier, unsigned lane) const;
-  bool storesSameValue(const AccessEvent& event, Cell earlier, Address word, unsigned bytes,
-                       unsigned lane) const;
   bool changesNothing(const AccessEvent& event, Cell earlier, Address word, unsigned bytes,
                       unsigned lane) const;
   void report(const AccessEvent& event, Cell earlier, Address word, unsigned bytes, unsigned lane,

@@ -23,12 +23,28 @@ void FlagTable::collect(Address address, Released& all) {
   all.byFence |= released.byFence;
 }
 
+void FlagTable::noteSignal(std::uint64_t block, Time floor) {
+  if (!signalled_) signalled_ = true;
+  Shard& shard = shards_[block % shards_.size()];
+  const std::lock_guard lock(shard.mutex);
+  shard.signals[block] = floor;
+}
+
+Time FlagTable::floorAtSignal(std::uint64_t block) {
+  if (!signalled_) return 0;
+  Shard& shard = shards_[block % shards_.size()];
+  const std::lock_guard lock(shard.mutex);
+  const auto signal = shard.signals.find(block);
+  return signal != shard.signals.end() ? signal->second : 0;
+}
+
 void FlagTable::clear() {
-  if (empty()) return;
+  if (empty() && !signalled_) return;
   for (Shard& shard : shards_) {
     if (!shard.flags.empty()) shard.flags = decltype(shard.flags)();
+    if (!shard.signals.empty()) shard.signals = decltype(shard.signals)();
   }
-  used_ = false;
+  used_ = signalled_ = false;
 }
 
 }  // namespace ocelot::trace::race

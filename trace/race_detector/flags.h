@@ -26,6 +26,11 @@ class FlagTable {
   void release(Address address, const GridClock& clock, bool byFence);
   // Adds what the flag holds.
   void collect(Address address, Released& all);
+
+  // A block has stored a relaxed flag after a barrier, so its loads from before `floor` are over.
+  void noteSignal(std::uint64_t block, Time floor);
+  Time floorAtSignal(std::uint64_t block);
+
   void clear();
 
  private:
@@ -36,9 +41,10 @@ class FlagTable {
   struct alignas(64) Shard {
     std::mutex mutex;
     std::unordered_map<std::uint32_t, Flag> flags;
+    std::unordered_map<std::uint64_t, Time> signals;
   };
 
-  std::atomic<bool> used_ = false;
+  std::atomic<bool> used_ = false, signalled_ = false;
   std::array<Shard, 61> shards_;
 };
 

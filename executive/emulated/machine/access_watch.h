@@ -31,16 +31,27 @@ inline AccessEvent accessEventOf(const Warp& warp, const Op& op, LaneMask lanes,
                                  const AccessShape& shape, MemorySpace space,
                                  const Addresses& addresses) {
   const OpDetail& detail = *op.detail;
-  AccessEvent event{eventOf(warp, op, lanes), space, shape.kind, shape.bytes, addresses};
-  if (shape.kind == AccessKind::Write && detail.memory.plainElementBytes != 0)
-    event.stored = {warp.registers, detail.slots.data(), detail.memory.plainElementBytes};
-  event.semantics = detail.semantics;
+  const bool stores = shape.kind == AccessKind::Write && detail.memory.plainElementBytes != 0;
+  AccessSemantics semantics = detail.semantics;
   // The source of a multicast and a tensor's map have no one barrier to wait at.
-  if (event.semantics.completion == Completion::Mbarrier && shape.signals == 0)
-    event.semantics.completion = Completion::Immediate;
-  event.ownerRank = event.rank;
-  event.ownerSlot = event.slot;
-  return event;
+  if (semantics.completion == Completion::Mbarrier && shape.signals == 0)
+    semantics.completion = Completion::Immediate;
+  // With any member left out, the compiler would first clear them all, and slowly.
+  return {eventOf(warp, op, lanes),
+          space,
+          shape.kind,
+          shape.bytes,
+          addresses,
+          AccessPattern::Scattered,
+          0,
+          0,
+          nullptr,
+          {stores ? warp.registers : nullptr, detail.slots.data(), detail.memory.plainElementBytes},
+          semantics,
+          warp.block->rank,
+          warp.block->slot.number(),
+          0,
+          0};
 }
 
 // How the lanes' addresses lie around that of the first.

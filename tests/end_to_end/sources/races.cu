@@ -19,6 +19,8 @@ using Barrier = cuda::barrier<cuda::thread_scope_block>;
 #define T threadIdx.x
 #define OUT out[blockIdx.x * blockDim.x + T]
 
+__device__ cudaTextureObject_t dataAsTexture;
+
 __device__ unsigned sharedAddress(const void* pointer) { return __cvta_generic_to_shared(pointer); }
 
 KERNEL(readAfterWrite) {
@@ -241,6 +243,40 @@ KERNEL(ticket) {
   for (int b = 0; last && b < gridDim.x; ++b) OUT += data[b * 64 + 63 - T];  // @ticket
 }
 
+// Each block moves its elements into its predecessor's place, and rewrites its last unchanged.
+KERNEL(inPlace) {
+  volatile int* const loaded = flags;
+  const int b = blockIdx.x, i = b * 64 + T;
+  __shared__ int tile[64];
+  tile[T] = data[i] + (b > 0 ? data[b * 64 - 1] : 0);  // @inPlace
+  __syncthreads();
+  if (T == 0) loaded[b] = 1;
+  while (right && T == 0 && b > 0 && loaded[b - 1] == 0) {
+  }
+  __syncthreads();
+  if (T == 63) data[i] = tile[T];
+  if (T < 63 && b > 0) data[i - 64] = tile[T] + 1;  // @inPlace
+}
+
+KERNEL(mailboxes) {
+  __shared__ volatile int full[16], slots[16];
+  const int pair = T / 2;
+  if (T % 2 == 0) full[pair] = 0;
+  __syncwarp();
+  for (int letter = 0; letter < 3; ++letter) {
+    while (full[pair] != T % 2) {
+    }
+    if (T % 2 == 0) slots[pair] = letter;
+    if (T % 2 == 1) OUT += slots[pair];
+    full[pair] = 1 - T % 2;
+  }
+}
+
+KERNEL(fetch) {
+  if (blockIdx.x == 0) data[T] = 1;  // @fetch
+  if (blockIdx.x == 1) OUT = tex1Dfetch<int>(dataAsTexture, T + (right ? 32 : 31));  // @fetch
+}
+
 KERNEL(flagInSharedMemory) {
   __shared__ int message;
   __shared__ volatile int ready;
@@ -435,7 +471,7 @@ int main(int, char** arguments) {
       {oneValue, 300, 64}, {resetThenOwnAtomic, 1, 32}, {readOfCounter, 3, 64},
       {crowdThenWrite, 9, 32}, {swapLoop, 3, 32}, {blockScope, 2, 64}, {namedBarriers, 1, 96},
       {barrierOfOthers, 1, 128}, {relaxedLoad, 2, 1}, {narrowFence, 2, 1}, {writeAfterFence, 2, 1},
-      {wrongFlag, 3, 1}, {longChain, 100, 64}, {ticket, 20, 64}, {flagInSharedMemory, 1, 64},
+      {wrongFlag, 3, 1}, {longChain, 100, 64}, {ticket, 20, 64}, {inPlace, 5, 64}, {mailboxes, 1, 32}, {fetch, 2, 32}, {flagInSharedMemory, 1, 64},
       {twoLocks, 4, 3}, {lockstep, 1, 32}, {gridSteps, 5, 64}, {olderGroup, 1, 32},
       {waitWithoutBarrier, 1, 64}, {sourceOfCopy, 1, 32}, {barrierInitialised, 1, 32},
       {bulkStages, 1, 64}, {bulkRefill, 1, 64}, {bulkStore, 1, 32}, {matrixProduct, 1, 128},
@@ -444,6 +480,12 @@ int main(int, char** arguments) {
   bool right = std::strcmp(arguments[1], "right") == 0;
   int* buffers[3];
   for (int*& buffer : buffers) cudaMalloc(&buffer, kBytes);
+  cudaResourceDesc resource{cudaResourceTypeLinear};
+  resource.res.linear = {buffers[0], cudaCreateChannelDesc<int>(), kBytes};
+  const cudaTextureDesc sampling{};
+  cudaTextureObject_t texture;
+  cudaCreateTextureObject(&texture, &resource, &sampling, nullptr);
+  cudaMemcpyToSymbol(dataAsTexture, &texture, sizeof texture);
   for (const Case& test : cases) {
     for (int* buffer : buffers) cudaMemset(buffer, 0, kBytes);
     void* parameters[] = {&right, &buffers[0], &buffers[1], &buffers[2]};
