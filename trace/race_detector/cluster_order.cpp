@@ -265,6 +265,10 @@ void ClusterOrder::observe(const AccessEvent& event) {
   flagUse_.observed |= global;
   flagUse_.loaded |= global && event.kind == AccessKind::Read;
   flagUse_.polledShared |= !global && event.semantics.polls && event.semantics.isVolatile;
+  if (global && (event.kind == AccessKind::Atomic || event.semantics.polls) &&
+      !flagUse_.hasWatched(event.begin)) {
+    flagUse_.watched[flagUse_.watches++ % flagUse_.watched.size()] = event.begin;
+  }
   const bool anyFar = global && !flags_->empty();
   if (nearFlags_.empty() && !anyFar) return;
   Clock near;

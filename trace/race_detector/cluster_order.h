@@ -68,6 +68,11 @@ struct FlagUse {
   bool loaded = false;        // and that was a load.
   bool signalled = false;     // Stored a relaxed flag there, after a barrier.
   bool polledShared = false;  // Spun on volatile shared memory.
+  std::array<Address, 8>
+      watched{};  // The last global words that it spun on, or got an atomic's value of.
+  unsigned watches = 0;
+
+  bool hasWatched(Address word) const { return std::ranges::count(watched, word) != 0; }
 };
 
 class ClusterOrder {

@@ -158,6 +158,12 @@ Cell Judge::judge(const AccessEvent& event, Cell earlier, Address word, unsigned
       isGuessForSwap(second, first)) {
     return 0;
   }
+  // The last block resets the counter. It has seen the others' updates, so they came before.
+  if (first.sort == StrongWrite && second.sort == WeakWrite &&
+      distanceBetween(launch.layout, earlier, stamp_) == Scope::Device &&
+      cluster_.order.flagUse().hasWatched(event.addresses[lane])) {
+    return 0;
+  }
   const bool neighbours = inOneWarp(launch.layout, earlier, stamp_);
   if (neighbours && sharingOf(earlier) == Sharing::SameValue &&
       laneInSameStore(event, earlier, lane) < 0) {

@@ -19,6 +19,9 @@ using Barrier = cuda::barrier<cuda::thread_scope_block>;
 #define T threadIdx.x
 #define OUT out[blockIdx.x * blockDim.x + T]
 
+// A mark must stay on the line of its access.
+// clang-format off
+
 __device__ cudaTextureObject_t dataAsTexture;
 
 __device__ unsigned sharedAddress(const void* pointer) { return __cvta_generic_to_shared(pointer); }
@@ -232,7 +235,7 @@ KERNEL(longChain) {
   if (T == 0) Flag(flags[b]).store(1, right || b != 40 ? cuda::memory_order_release : cuda::memory_order_relaxed);
 }
 
-// All fence and meet, one draws the ticket, and nobody fences after it.
+// All fence and meet, one draws the ticket, and nobody fences after it. The last resets it.
 KERNEL(ticket) {
   __shared__ bool last;
   data[blockIdx.x * 64 + T] = 1;  // @ticket
@@ -241,6 +244,7 @@ KERNEL(ticket) {
   if (T == 0) last = atomicAdd(flags, 1) == gridDim.x - 1;
   __syncthreads();
   for (int b = 0; last && b < gridDim.x; ++b) OUT += data[b * 64 + 63 - T];  // @ticket
+  if (last && T == 0) *flags = 0;
 }
 
 // Each block moves its elements into its predecessor's place, and rewrites its last unchanged.
@@ -457,25 +461,59 @@ KERNEL(throughCalls) {
   put(&data[right ? blockIdx.x : 0], blockIdx.x + 1);  // @throughCalls
 }
 
+// clang-format on
+
 struct Case {
   void (*kernel)(bool, int*, int*, int*);
   int blocks, threads;
 };
 
 int main(int, char** arguments) {
-  const Case cases[] = {
-      {readAfterWrite, 3, 64}, {writeAfterRead, 1, 96}, {broadcastThenWrite, 1, 32},
-      {halfWarps, 1, 32}, {chainOfPairs, 1, 32}, {shuffleOrdersNoStores, 1, 32},
-      {shuffleConsumesLoads, 1, 32}, {sharedBytes, 1, 64}, {globalBytes, 1, 64},
-      {halvesOfAWord, 2, 1}, {vectorOverlap, 2, 32}, {lanesStoreToOnePlace, 1, 32},
-      {oneValue, 300, 64}, {resetThenOwnAtomic, 1, 32}, {readOfCounter, 3, 64},
-      {crowdThenWrite, 9, 32}, {swapLoop, 3, 32}, {blockScope, 2, 64}, {namedBarriers, 1, 96},
-      {barrierOfOthers, 1, 128}, {relaxedLoad, 2, 1}, {narrowFence, 2, 1}, {writeAfterFence, 2, 1},
-      {wrongFlag, 3, 1}, {longChain, 100, 64}, {ticket, 20, 64}, {inPlace, 5, 64}, {mailboxes, 1, 32}, {fetch, 2, 32}, {flagInSharedMemory, 1, 64},
-      {twoLocks, 4, 3}, {lockstep, 1, 32}, {gridSteps, 5, 64}, {olderGroup, 1, 32},
-      {waitWithoutBarrier, 1, 64}, {sourceOfCopy, 1, 32}, {barrierInitialised, 1, 32},
-      {bulkStages, 1, 64}, {bulkRefill, 1, 64}, {bulkStore, 1, 32}, {matrixProduct, 1, 128},
-      {matrixStore, 1, 64}, {partners, 4, 32}, {relaxedArrival, 4, 32}, {throughCalls, 2, 1}};
+  const Case cases[] = {{readAfterWrite, 3, 64},
+                        {writeAfterRead, 1, 96},
+                        {broadcastThenWrite, 1, 32},
+                        {halfWarps, 1, 32},
+                        {chainOfPairs, 1, 32},
+                        {shuffleOrdersNoStores, 1, 32},
+                        {shuffleConsumesLoads, 1, 32},
+                        {sharedBytes, 1, 64},
+                        {globalBytes, 1, 64},
+                        {halvesOfAWord, 2, 1},
+                        {vectorOverlap, 2, 32},
+                        {lanesStoreToOnePlace, 1, 32},
+                        {oneValue, 300, 64},
+                        {resetThenOwnAtomic, 1, 32},
+                        {readOfCounter, 3, 64},
+                        {crowdThenWrite, 9, 32},
+                        {swapLoop, 3, 32},
+                        {blockScope, 2, 64},
+                        {namedBarriers, 1, 96},
+                        {barrierOfOthers, 1, 128},
+                        {relaxedLoad, 2, 1},
+                        {narrowFence, 2, 1},
+                        {writeAfterFence, 2, 1},
+                        {wrongFlag, 3, 1},
+                        {longChain, 100, 64},
+                        {ticket, 20, 64},
+                        {inPlace, 5, 64},
+                        {mailboxes, 1, 32},
+                        {fetch, 2, 32},
+                        {flagInSharedMemory, 1, 64},
+                        {twoLocks, 4, 3},
+                        {lockstep, 1, 32},
+                        {gridSteps, 5, 64},
+                        {olderGroup, 1, 32},
+                        {waitWithoutBarrier, 1, 64},
+                        {sourceOfCopy, 1, 32},
+                        {barrierInitialised, 1, 32},
+                        {bulkStages, 1, 64},
+                        {bulkRefill, 1, 64},
+                        {bulkStore, 1, 32},
+                        {matrixProduct, 1, 128},
+                        {matrixStore, 1, 64},
+                        {partners, 4, 32},
+                        {relaxedArrival, 4, 32},
+                        {throughCalls, 2, 1}};
   constexpr size_t kBytes = 1 << 17;
   bool right = std::strcmp(arguments[1], "right") == 0;
   int* buffers[3];
