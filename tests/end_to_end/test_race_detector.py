@@ -79,7 +79,7 @@ class Races(EndToEnd):
     def test_writes_of_one_value_are_reported_on_request(self) -> None:
         self.write("configure.ocelot", "{ trace: { raceDetector: { ignoreIrrelevantWrites: false } } }")
         found = self.findings("right", "--workers", "1")
-        self.assertEqual(set(found), {"oneValue", "lanesStoreToOnePlace"})
+        self.assertEqual(set(found), {"oneValue", "lanesStoreToOnePlace", "inPlace"})
         self.assertIn("but stores the same value", found["lanesStoreToOnePlace"][0]["message"])
 
 

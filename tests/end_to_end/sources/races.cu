@@ -101,7 +101,7 @@ KERNEL(globalBytes) {
 
 KERNEL(halvesOfAWord) {
   short* const halves = reinterpret_cast<short*>(data);
-  if (T == 0) halves[blockIdx.x] = 1;  // @halvesOfAWord
+  if (T == 0) halves[blockIdx.x] = -1;  // @halvesOfAWord
   if (T == 0 && blockIdx.x == 1) OUT = reinterpret_cast<char*>(data)[right ? 2 : 1];  // @halvesOfAWord
 }
 
