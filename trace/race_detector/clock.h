@@ -49,6 +49,9 @@ class ClusterClock {
 
   // The lanes whose access with this stamp is known.
   LaneMask lanesKnown(Track track, Time stamp) const;
+  bool isAlike(const ClusterClock& other) const {
+    return marks_ && other.marks_ && *marks_ == *other.marks_;
+  }
   void join(const ClusterClock& other);
   // They must be in the order of their tracks.
   void add(std::span<const Mark> marks);

@@ -252,7 +252,8 @@ void ClusterOrder::publish(const AccessEvent& event) {
   GridClock forAll;
   if (event.space == MemorySpace::Global) {
     forAll = far.others;
-    forAll.add(cluster_, layout_->clusterBits, far.own);
+    if (!far.own.isAlike(lastReleased_)) lastReleased_ = far.own;
+    forAll.add(cluster_, layout_->clusterBits, lastReleased_);
   }
   forEachFlag(event, [&](Address address) {
     nearFlags_[nearKeyOf(event, address)].join(near);

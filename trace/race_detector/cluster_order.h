@@ -138,6 +138,8 @@ class ClusterOrder {
   std::unordered_map<std::uint32_t, Clock> nearFlags_;
   std::unordered_map<std::uint32_t, Mbarrier> mbarriers_;
   std::array<Clock, 2> clusterPhases_;
+  // Kept from cluster to cluster. Most release the same marks, and can then share one copy.
+  ClusterClock lastReleased_;
 };
 
 }  // namespace ocelot::trace::race
