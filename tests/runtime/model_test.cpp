@@ -62,11 +62,15 @@ class Diary final : public Generator {
   }
 };
 
+// Before any test, because making a context reads the settings.
+[[gnu::constructor]] void turnChecksOff() {
+  setenv("OCELOT_CONFIG", OCELOT_SOURCE_DIR "/tests/runtime/unchecked.ocelot", 1);
+}
+
 // A new context and an empty diary.
 struct Session {
   Session() {
     static const std::shared_ptr<Diary> kDiary = [] {
-      setenv("OCELOT_CONFIG", OCELOT_SOURCE_DIR "/tests/runtime/unchecked.ocelot", 1);
       Machine::start();
       auto made = std::make_shared<Diary>();
       machine().hooks.add(made);
