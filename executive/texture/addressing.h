@@ -40,12 +40,15 @@ inline unsigned normalizedBits(const Image& image, const Level& level, unsigned 
   return size <= 1U << (plain ? 16 : 14) ? 22 : 23;
 }
 
+inline bool repeats(AddressMode mode) {
+  return mode == AddressMode::Wrap || mode == AddressMode::Mirror;
+}
+
 inline std::int64_t positionOfNormalized(double coordinate, std::uint32_t size, unsigned bits,
                                          AddressMode mode) {
-  const bool repeats = mode == AddressMode::Wrap || mode == AddressMode::Mirror;
-  const double limit = repeats ? 0x1p24 : 64;
+  const double limit = repeats(mode) ? 0x1p24 : 64;
   std::int64_t fixed = floorOf(std::clamp(coordinate, -limit, limit) * (1 << bits));
-  if (repeats) fixed &= (std::int64_t{2} << bits) - 1;
+  if (repeats(mode)) fixed &= (std::int64_t{2} << bits) - 1;
   return fixed * size >> (bits - kPositionBits);
 }
 
@@ -62,10 +65,16 @@ inline Span nearestTo(std::int64_t position) {
   return {{texel, texel}, 0};
 }
 
+// In filter weights, from the centre of the first texel.
+template <class Integer>
+Integer fromCentre(Integer position) {
+  return ((position + 1) >> 1) - kOne / 2;
+}
+
 inline Span around(std::int64_t position) {
-  const std::int64_t fromCentre = ((position + 1) >> 1) - kOne / 2;
-  const auto texel = static_cast<std::int32_t>(fromCentre >> kFractionBits);
-  return {{texel, texel + 1}, static_cast<std::uint32_t>(fromCentre & (kOne - 1))};
+  const std::int64_t centred = fromCentre(position);
+  const auto texel = static_cast<std::int32_t>(centred >> kFractionBits);
+  return {{texel, texel + 1}, static_cast<std::uint32_t>(centred & (kOne - 1))};
 }
 
 inline std::int32_t confine(std::int32_t texel, std::int32_t size, AddressMode mode) {

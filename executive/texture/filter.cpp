@@ -17,7 +17,7 @@ struct FloatRule {
   int keptBits;  // Of the largest texel in a quad. The others are cut off at the same place.
 };
 
-constexpr FloatRule kSingleRule{kF32, 28}, kHalfRule{kF16, 15}, kSrgbRule{kF16, 8};
+constexpr FloatRule kSingleRule{kF32, kSingleKeptBits}, kHalfRule{kF16, 15}, kSrgbRule{kF16, 8};
 
 struct FloatTap {
   std::uint32_t value;

@@ -15,6 +15,9 @@ struct Quad {
   unsigned involved;
 };
 
+// Of the largest single in a quad.
+inline constexpr int kSingleKeptBits = 28;
+
 // A fraction of a weight, rounded.
 constexpr std::uint32_t shareOf(std::uint32_t weight, std::uint32_t fraction) {
   return (weight * fraction + kOne / 2) >> kFractionBits;

@@ -120,6 +120,12 @@ Texel Format::decode(const Texel& stored) const {
   return values;
 }
 
+void Format::decodeAll(unsigned index, std::span<std::uint32_t> values) const {
+  const Channel stored = channel(index);
+  if (bits == 32 || stored.encoding == Encoding::Unsigned) return;
+  for (std::uint32_t& value : values) value = decodeChannel(stored, value);
+}
+
 Texel Format::encode(const Texel& values) const {
   Texel stored{};
   for (unsigned i = 0; i < channels; ++i) {
@@ -136,10 +142,5 @@ Texel Format::encodeBorder(const Texel& colour) const {
 }
 
 std::uint32_t linearFromSrgb(std::uint32_t stored) { return kLinearFromSrgb[stored]; }
-
-std::uint32_t fractionBits(std::int32_t numerator, std::uint32_t denominator) {
-  const float quotient = static_cast<float>(numerator) / static_cast<float>(denominator);
-  return std::bit_cast<std::uint32_t>(std::max(quotient, -1.0F));
-}
 
 }  // namespace ocelot::texture

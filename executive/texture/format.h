@@ -2,9 +2,11 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <span>
 
 namespace ocelot::texture {
 
@@ -74,6 +76,8 @@ struct Format {
 
   // Channels that the format lacks are 0.
   Texel decode(const Texel& stored) const;
+  // The same for one channel of many texels, in place. Not for the packed format.
+  void decodeAll(unsigned index, std::span<std::uint32_t> values) const;
   // What a formatted surface store writes: integers saturate, and halves are truncated.
   Texel encode(const Texel& values) const;
   // The same, except that an integer channel takes the low bits of the colour's floats.
@@ -97,6 +101,9 @@ struct Format {
 std::uint32_t linearFromSrgb(std::uint32_t stored);
 
 // The bits of the float that is nearest to a fraction.
-std::uint32_t fractionBits(std::int32_t numerator, std::uint32_t denominator);
+inline std::uint32_t fractionBits(std::int32_t numerator, std::uint32_t denominator) {
+  const float quotient = static_cast<float>(numerator) / static_cast<float>(denominator);
+  return std::bit_cast<std::uint32_t>(quotient < -1 ? -1.0F : quotient);
+}
 
 }  // namespace ocelot::texture

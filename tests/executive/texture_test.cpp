@@ -4,6 +4,7 @@
 #include <random>
 #include <thread>
 
+#include "executive/emulated/instructions/texture_rows.h"
 #include "executive/texture/cube.h"
 #include "executive/texture/object_table.h"
 #include "executive/texture/reader.h"
@@ -40,6 +41,58 @@ Descriptor randomTexture(std::mt19937& random) {
   }
   limitDetail(sampler, 0, 0, 9);
   return texture;
+}
+
+Descriptor randomSingleLevel(std::mt19937& random) {
+  constexpr Format kFormats[] = {{Encoding::Float, 32},
+                                 {Encoding::Float, 32},
+                                 {Encoding::Float, 32},
+                                 {Encoding::Float, 16},
+                                 {Encoding::UnsignedNormalized, 8},
+                                 {Encoding::UnsignedNormalized, 16},
+                                 {Encoding::SignedNormalized, 8},
+                                 {Encoding::Signed, 16},
+                                 {Encoding::Unsigned, 32},
+                                 {Encoding::Srgb, 8}};
+  Descriptor texture = randomTexture(random);
+  while (isCube(texture.image.geometry)) texture = randomTexture(random);
+  Image& image = texture.image;
+  if (image.geometry == Geometry::Line && random() % 2 == 0) image.geometry = Geometry::Buffer;
+  if (image.geometry == Geometry::Line && random() % 40 == 0)
+    image.size[0] = 8000 + random() % 25000;
+  image.format = kFormats[random() % std::size(kFormats)];
+  image.format.channels = 1 << random() % 3;
+  image.pitch = image.tightPitch(image.size[0]);
+  image.levels = 1;
+  Sampler& sampler = texture.sampler;
+  sampler.linearLevels = false;
+  sampler.normalized = random() % 2 == 0;
+  for (AddressMode& mode : sampler.modes) {
+    mode = static_cast<AddressMode>(random() % 4 | (sampler.normalized ? 0 : 1));
+  }
+  sampler.border = image.format.encodeBorder({0x3f000000, 0x80000000, 0x3e4ccccd, 1});
+  return texture;
+}
+
+// As floats they have nearby exponents, and some are zeros. Few textures have infinities.
+std::vector<std::uint32_t> randomTexels(std::mt19937& random, std::size_t count) {
+  constexpr std::uint32_t kLowest[] = {0, 0, 120, 120, 215, 226};
+  const std::uint32_t lowest = kLowest[random() % std::size(kLowest)], spread = 1 + random() % 40;
+  const std::uint32_t zeroEvery = 1 + random() % 8;
+  std::vector<std::uint32_t> words(count);
+  for (std::uint32_t& word : words) {
+    word = (random() & 0x807fffff) | (lowest + random() % spread) % 256 << 23;
+    if (random() % zeroEvery == 0) word &= 0x80000000;
+  }
+  return words;
+}
+
+float randomCoordinate(std::mt19937& random, float extent) {
+  switch (random() % 4) {
+    case 0: return std::bit_cast<float>(static_cast<std::uint32_t>(random()));
+    case 1: return static_cast<float>(random() % 41) / 4 - 3;
+    default: return (static_cast<float>(random() % 1000000) / 250000 - 1.5F) * extent;
+  }
 }
 
 }  // namespace
@@ -108,6 +161,44 @@ TEST_CASE("any request on a uniform texture gives its value, and stays inside it
     REQUIRE(wrong == 0);
     REQUIRE_FALSE(reader.takeMiss());
   }
+}
+
+TEST_CASE("a warp reads at once what its lanes read one by one") {
+  using ocelot::kWarpSize;
+  std::mt19937 random(11);
+  int readAtOnce = 0;
+  for (int round = 0; round < 6000; ++round) {
+    const Descriptor texture = randomSingleLevel(random);
+    const Image& image = texture.image;
+    const std::vector<std::uint32_t> words = randomTexels(random, image.level(1).offset / 4);
+    std::array<std::array<float, kWarpSize>, 3> points{};
+    std::array<std::uint32_t, kWarpSize> numbers{};
+    ocelot::emulated::RowRequest request{texture, std::as_bytes(std::span(words))};
+    for (unsigned axis = 0; axis < dimensionsOf(image.geometry); ++axis) {
+      const float extent = texture.sampler.normalized ? 1 : static_cast<float>(image.size[axis]);
+      for (float& coordinate : points[axis]) coordinate = randomCoordinate(random, extent);
+      request.point[axis] = points[axis].data();
+    }
+    for (std::uint32_t& number : numbers) number = random() % 12 - 1;
+    if (isLayered(image.geometry)) request.layer = numbers.data();
+    if (image.geometry == Geometry::Buffer) request.index = numbers.data();
+
+    ocelot::emulated::TexelRows rows;
+    if (!readRows(request, rows)) continue;
+    ++readAtOnce;
+    Reader reader(texture, request.bytes);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const Vector point{points[0][lane], points[1][lane], points[2][lane]};
+      const Texel alone =
+          request.index ? reader.fetch({static_cast<std::int32_t>(numbers[lane])}, 0, std::nullopt)
+                        : reader.sample({point, {}, request.layer ? numbers[lane] : 0});
+      const Texel together{rows[0][lane], rows[1][lane], rows[2][lane], rows[3][lane]};
+      if (together == alone) continue;
+      CAPTURE(round, lane);
+      REQUIRE(together == alone);
+    }
+  }
+  CHECK(readAtOnce > 3000);
 }
 
 TEST_CASE("a texel beyond the valid memory is 0, and its address is kept") {

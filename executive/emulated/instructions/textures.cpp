@@ -1,5 +1,7 @@
 // tex, tld4, txq, suq and istypep.
+#include "executive/emulated/handlers/simd.h"
 #include "executive/emulated/instructions/texture_operands.h"
+#include "executive/emulated/instructions/texture_rows.h"
 #include "executive/emulated/lowering/function_lowering.h"
 #include "executive/emulated/lowering/registry.h"
 #include "executive/emulated/machine/access_watch.h"
@@ -57,8 +59,34 @@ struct TextureRead {
     for (unsigned i = 0; i < texel.size(); ++i) lanes.result<std::uint32_t>(i)[lane] = texel[i];
   }
 
+  // A level or gradients make no difference to an image with one level, unless it is a fetch.
+  bool readAtOnce(const Lanes& lanes, RowRequest request, LaneMask group) const {
+    if (gatheredChannel || offsets != 0) return false;
+    const unsigned first = ObjectSources::firstCoordinate(geometry);
+    if (integerCoordinates) {
+      if (level != 0 || geometry != Geometry::Line) return false;
+      request.index = lanes.source<std::uint32_t>(first);
+    }
+    for (unsigned axis = 0; axis < dimensionsOf(geometry); ++axis) {
+      request.point[axis] = lanes.source<float>(first + axis);
+    }
+    if (isLayered(geometry)) request.layer = lanes.source<std::uint32_t>(ObjectSources::kLayer);
+    TexelRows channels;
+    if (!readRows(request, channels)) return false;
+    for (unsigned i = 0; i < channels.size(); ++i) {
+      if (group == kAllLanes) {
+        std::ranges::copy(channels[i], lanes.result<std::uint32_t>(i));
+      } else {
+        blendRow(lanes.result<std::uint32_t>(i), channels[i].data(), ~group);
+      }
+    }
+    return true;
+  }
+
   void readGroup(const Lanes& lanes, const Descriptor& object, LaneMask group) const {
-    texture::Reader reader(object, bytesFrom(lanes, object.image.address));
+    const std::span<const std::byte> bytes = bytesFrom(lanes, object.image.address);
+    if (readAtOnce(lanes, {object, bytes}, group)) return;
+    texture::Reader reader(object, bytes);
     for (const unsigned lane : EachLane{group}) {
       deliver(lanes, lane,
               integerCoordinates ? fetch(reader, lanes, lane)
