@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "executive/memory/granule.h"
 #include "executive/memory/pool_marks.h"
 #include "ocelot/trace/generator.h"
 
@@ -14,8 +15,6 @@ namespace ocelot::executive {
 namespace {
 
 constexpr std::uint64_t kH100MemoryBytes = 85017493504;
-// A GPU does not notice an access to the padding of an allocation. Nor do we, unless checking.
-constexpr std::uint64_t kGranule = 512;
 // Gaps are wide enough for a bad index to miss the neighbour, while there are addresses to spare.
 constexpr std::uint64_t kGenerousGap = std::uint64_t{16} << 20;
 constexpr std::size_t kFewAllocations = 1024;
@@ -210,7 +209,7 @@ std::optional<Address> DeviceMemory::allocate(AllocationRequest request) {
   record.allocation.device = request.device;
   record.rights = shown ? AccessRights::everyDevice() : request.rights;
   const bool exact = request.storage != nullptr || state_->hooks.wants(Events::Faults);
-  record.reach = exact ? size : alignUp(size, kGranule);
+  record.reach = exact ? size : alignUp(size, kAllocationGranule);
   if (shown) {
     record.bytes = state_->visibleBytes() + (*address - kHostVisibleZone);
   } else if (record.bytes == nullptr) {

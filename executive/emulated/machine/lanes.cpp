@@ -6,6 +6,7 @@
 #include "executive/emulated/machine/spin_probe.h"
 #include "executive/launch.h"
 #include "executive/memory/device_memory.h"
+#include "executive/memory/granule.h"
 #include "executive/memory/pool_marks.h"
 #include "executive/recording/launch_watch.h"
 #include "ocelot/trace/access_events.h"
@@ -167,6 +168,19 @@ std::vector<SpaceVariable> variablesIn(const Lanes& lanes, MemorySpace space) {
   return variables;
 }
 
+// Bounds are exact for all kernels if any is checked, but only that one should fail for it.
+bool isInPadding(const Lanes& lanes, const AccessEvent& access) {
+  if (access.space != MemorySpace::Global) return false;
+  const executive::PageTable& pages = lanes.launch().memory.pages(lanes.launch().info.device);
+  for (const unsigned lane : EachLane{access.lanes}) {
+    const executive::PageTable::Entry& page = pages.at(access.addresses[lane]);
+    const std::uint64_t offset = access.addresses[lane] - page.begin;
+    const std::uint64_t padded = alignUp(page.size, executive::kAllocationGranule);
+    if (offset >= padded || offset + access.bytes <= page.size) return false;
+  }
+  return true;
+}
+
 void reportFault(const Lanes& lanes, const AccessEvent& access, FaultKind kind,
                  std::uint32_t alignment) {
   LaunchState& launch = lanes.launch();
@@ -175,6 +189,7 @@ void reportFault(const Lanes& lanes, const AccessEvent& access, FaultKind kind,
   // A GPU does not notice a read beyond a constant variable.
   if (!launch.checked && access.space == MemorySpace::Constant && kind == FaultKind::OutOfBounds)
     return;
+  if (!launch.checked && kind == FaultKind::OutOfBounds && isInPadding(lanes, access)) return;
   if (!launch.checked)
     Lanes(lanes.warp(), lanes.op(), access.lanes).fail(status, describeFault(access, kind));
 
