@@ -86,6 +86,7 @@ void normalizeFile(Suppression& rule) {
   while (const std::optional<int> number = takeNumber(rule.file)) rule.line = *number;
   rule.file = normalPath(replaced(rule.file, "\\", "/"));
   while (rule.file.starts_with("../")) rule.file.erase(0, 3);
+  if (rule.file.empty()) throw Error("expected a value for file");
   if (rule.file.ends_with('/')) rule.file += '*';
 }
 
@@ -152,7 +153,7 @@ Suppression Suppression::parse(std::string_view rule) {
   const std::string typed = result.kind;
   result.kind = replaced(replaced(lowerCase(typed), "_", "-"), " ", "-");
   if (!kindHasKey && !isKnownKind(result.kind)) expectedRule(typed);
-  normalizeFile(result);
+  if (!result.file.empty()) normalizeFile(result);
   return result;
 }
 

@@ -99,8 +99,8 @@ TEST_CASE("whatever does nothing gets one warning") {
       {"{executive: {memorySize: 8}}", "a size from 1M to 1T"},
       {"{executive: {memorySize: 8Gx}}", "a size from 1M to 1T"},
       {"{executive: {computeCapability: 6.1}}", "one of 7.5, 8.0"},
-      {"{trace: {raceDetector: true, memoryChecker: {checkInitialization: true}}}",
-       "not run: init, race; only the memory check runs"},
+      {"{report: {suppress: [leak, scan]}}", "'report.suppress' is ignored: expected kind="},
+      {"{trace: {kernelName: 'regex=('}}", "is not a regular expression"},
   };
   for (const auto& [text, warning] : cases) {
     CAPTURE(text);
@@ -251,18 +251,18 @@ int descendantSees(const Configuration& wanted) {
 TEST_CASE("the launcher's file and flags reach all descendants, with one warning") {
   const Sandbox box;
   writeFile(box.path("my.ocelot"), "{executive: {seed: 5, workerThreadLimit: 2, warpSize: 1}}");
-  writeFile(box.path("sub/configure.ocelot"), "{executive: {seed: 6}}");
+  writeFile(box.path("sub/configure.ocelot"), "{executive: {seed: 6}, trace: {raceDetector: on}}");
   CHECK(box.run([] {
     exportConfiguration({{"--config", "my.ocelot"}, {"--workers", "7"}, {"--check", "Race, init"}});
-    return descendantSees({.workers = 7, .seed = 5, .checkMemory = false});
+    return descendantSees(
+        {.workers = 7, .seed = 5, .checkMemory = false, .checkInit = true, .checkRace = true});
   }) == 0);
   CHECK(occurrences(box.errors(), "executive.warpSize") == 1);
-  CHECK(occurrences(box.errors(), "init, race; nothing is checked") == 1);
 
   INFO("if the launcher has no file, a descendant reads its own");
   CHECK(box.run([] {
-    exportConfiguration({{"--workers", "7"}, {"--check", "all"}});
-    return descendantSees({.workers = 7, .seed = 6});
+    exportConfiguration({{"--workers", "7"}, {"--check", "memory,leak"}});
+    return descendantSees({.workers = 7, .seed = 6, .checkLeak = true});
   }) == 0);
   CHECK(box.errors().empty());
 }

@@ -6,6 +6,7 @@
 #include "support/finding_text.h"
 #include "support/process_findings.h"
 #include "support/report.h"
+#include "support/sarif.h"
 #include "tests/support/sandbox.h"
 
 namespace ocelot::test {
@@ -62,6 +63,20 @@ TEST_CASE("the text quotes the source line") {
                                     "  this happened 1,000,000 times");
 }
 
+TEST_CASE("SARIF names the project's line by a relative URI, and text stays text") {
+  FindingList list;
+  list.add({.kind = "race",
+            .message = "{0} [a](1) \xFF",
+            .locations = {{"/cuda/atomic.h", 4, 0, "", "access"},
+                          {workingDirectory() + "src/../a b#%.cu", 9, 2, "", "inlined at"}}});
+  const std::string log = toSarif(list);
+  CHECK_THAT(log, Contains("\"{{0}} [a] (1) \uFFFD\""));
+  const std::size_t related = log.find("relatedLocations");
+  CHECK_THAT(log.substr(0, related),
+             Contains(R"("uri": "a%20b%23%25.cu")") && Contains("uriBaseId"));
+  CHECK_THAT(log.substr(related), Contains(R"("uri": "file:///cuda/atomic.h")"));
+}
+
 TEST_CASE("the launcher merges the findings of all descendants, killed ones too") {
   const Sandbox box;
   CHECK(box.run([&] {
@@ -103,6 +118,13 @@ TEST_CASE("a process without a launcher writes its report and sets its status") 
   CHECK(box.run([&] { return processFindings(configuration), 0; }) == 0);
   CHECK(countsIn(box.read("out/report.json")).empty());
   CHECK(box.run([&] { return processFindings(configuration).report(finding("a")), 3; }) == 3);
+  CHECK(box.run([&] {
+    processFindings({.sarifFile = box.path("log"), .suppressions = {"misaligned"}})
+        .report(finding("a"));
+    return 0;
+  }) == 0);
+  CHECK(box.errors() == "==Ocelot== 1 finding suppressed\n");
+  CHECK_THAT(box.read("log"), Contains(R"("suppressed": 1)"));
 
   CHECK(box.run([&] {
     std::atexit([] { processFindings({}).report(finding("late")); });
