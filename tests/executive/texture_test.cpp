@@ -183,7 +183,7 @@ TEST_CASE("a warp reads at once what its lanes read one by one") {
     if (isLayered(image.geometry)) request.layer = numbers.data();
     if (image.geometry == Geometry::Buffer) request.index = numbers.data();
 
-    ocelot::emulated::TexelRows rows;
+    ocelot::emulated::TexelRows rows{};
     if (!readRows(request, rows)) continue;
     ++readAtOnce;
     Reader reader(texture, request.bytes);

@@ -51,8 +51,10 @@ void forEachObject(const Lanes& lanes, texture::ObjectKind kind, Visit visit) {
   const auto* const handles = lanes.source<texture::Handle>(0);
   for (LaneMask left = lanes.active(); left != 0;) {
     const unsigned first = firstLane(left);
-    LaneMask same = 0;
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    texture::Handle differences = 0;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) differences |= handles[lane] ^ handles[first];
+    LaneMask same = differences == 0 ? kAllLanes : 0;
+    for (unsigned lane = 0; differences != 0 && lane < kWarpSize; ++lane) {
       same |= static_cast<LaneMask>(handles[lane] == handles[first]) << lane;
     }
     visit(findObject(lanes, first, kind), left & same);

@@ -1,7 +1,10 @@
 #include "executive/emulated/instructions/texture_rows.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
+#include <utility>
 
 #include "executive/emulated/handlers/simd.h"
 #include "executive/texture/addressing.h"
@@ -176,9 +179,12 @@ class RowReader {
 
   bool read(TexelRows& channels) const {
     if (!isUsual()) return false;
-    for (unsigned i = format_.channels; i < channels.size(); ++i) channels[i] = {};
-    if (request_.index != nullptr) return fetch(channels), true;
-    const std::array<Spans, 3> axes{spansOn(0), spansOn(1), spansOn(2)};
+    if (request_.index != nullptr) {
+      fetch(channels);
+      return true;
+    }
+    std::array<Spans, 3> axes;
+    for (unsigned axis = 0; axis < axes.size(); ++axis) findSpans(axes[axis], axis);
     if (sampler_.linear) return filter(axes, channels);
     const Places places = placesOf(axes[0].texels[0], axes[1].texels[0], axes[2].texels[0]);
     for (unsigned i = 0; i < format_.channels; ++i) {
@@ -252,14 +258,16 @@ class RowReader {
         [&](unsigned lane) { return static_cast<std::int32_t>(std::min(layers[lane], last)); });
   }
 
-  // Without a filter, only the first texels are set.
-  Spans spansOn(unsigned axis) const {
-    if (axis == 1 && image_.geometry == Geometry::Lines) return {};
-    Spans spans;
+  // It sets only what is used: without a filter, the first texels.
+  void findSpans(Spans& spans, unsigned axis) const {
+    if (axis == 1 && image_.geometry == Geometry::Lines) {
+      spans = {};
+      return;
+    }
     if (axis == 2 && !isVolume()) {
       spans.texels[0] = slices();
-      spans.fractions = {};
-      return spans;
+      if (sampler_.linear) spans.fractions = {};
+      return;
     }
     const Integers positions = positionsOn(axis);
     const auto size = static_cast<std::int32_t>(level_.size[axis]);
@@ -267,7 +275,7 @@ class RowReader {
     if (!sampler_.linear) {
       spans.texels[0] = confined(
           eachLane([&](unsigned lane) { return positions[lane] >> kPositionBits; }), size, mode);
-      return spans;
+      return;
     }
     const Integers centred = eachLane([&](unsigned lane) { return fromCentre(positions[lane]); });
     for (const std::int32_t i : {0, 1}) {
@@ -279,7 +287,6 @@ class RowReader {
     spans.fractions = eachLane([&](unsigned lane) {
       return centred[lane] & (spans.texels[0][lane] == spans.texels[1][lane] ? atEdge : kOne - 1);
     });
-    return spans;
   }
 
   Places placesOf(const Integers& x, const Integers& y, const Integers& slice) const {

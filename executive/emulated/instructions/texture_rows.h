@@ -23,7 +23,7 @@ struct RowRequest {
   const std::uint32_t* index = nullptr;  // Instead of a point, for a buffer.
 };
 
-// Gives a row for each channel, or returns false if this is not a usual read.
+// Sets the row of each channel that the format has, or returns false if this is not a usual read.
 bool readRows(const RowRequest& request, TexelRows& channels);
 
 }  // namespace ocelot::emulated

@@ -73,11 +73,13 @@ struct TextureRead {
     if (isLayered(geometry)) request.layer = lanes.source<std::uint32_t>(ObjectSources::kLayer);
     TexelRows channels;
     if (!readRows(request, channels)) return false;
+    static constexpr TexelRows::value_type kZeros{};
     for (unsigned i = 0; i < channels.size(); ++i) {
+      const auto& row = i < request.texture.image.format.channels ? channels[i] : kZeros;
       if (group == kAllLanes) {
-        std::ranges::copy(channels[i], lanes.result<std::uint32_t>(i));
+        std::memcpy(lanes.result<std::uint32_t>(i), row.data(), sizeof row);
       } else {
-        blendRow(lanes.result<std::uint32_t>(i), channels[i].data(), ~group);
+        blendRow(lanes.result<std::uint32_t>(i), row.data(), ~group);
       }
     }
     return true;

@@ -175,7 +175,7 @@ bool isInPadding(const Lanes& lanes, const AccessEvent& access) {
   for (const unsigned lane : EachLane{access.lanes}) {
     const executive::PageTable::Entry& page = pages.at(access.addresses[lane]);
     const std::uint64_t offset = access.addresses[lane] - page.begin;
-    const std::uint64_t padded = alignUp(page.size, executive::kAllocationGranule);
+    const std::uint64_t padded = executive::alignUp(page.size, executive::kAllocationGranule);
     if (offset >= padded || offset + access.bytes <= page.size) return false;
   }
   return true;
