@@ -48,6 +48,9 @@ class ApiChecker final : public Generator {
     const Events own = Events::ApiCalls | Events::Work | Events::Contexts;
     return memoryIsChecked_ ? own | Events::Allocations | Events::Copies | Events::Faults : own;
   }
+  Events subscriptionsFor(std::string_view kernel) const override {
+    return services_->isChecked(kernel) ? subscriptions() : Events::None;
+  }
   bool threadSafe() const override { return true; }
 
   void invalidFree(const InvalidFreeEvent&) override { callIsExplained = true; }

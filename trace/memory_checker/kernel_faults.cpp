@@ -275,7 +275,6 @@ std::vector<Finding> explainFaults(std::span<const CountedFault> faults, const L
   for (const auto& [record, count] : faults) {
     Finding finding = FaultExplainer(*record, launch, addresses).explain();
     finding.count = count;
-    finding.kernel = launch.kernel;
     const auto [entry, isFirst] =
         mistakes.try_emplace({finding.kind, finding.key}, Mistake{findings.size()});
     Mistake& mistake = entry->second;
