@@ -31,6 +31,10 @@ function(ocelot_programs root group)
   ocelot_suite(${name}.llvm FULL COMMAND ${accept} --device llvm --timeout 600)
   # They share their compiled programs, which one of them should make.
   set_tests_properties(${name}.memory ${name}.one_worker ${name}.llvm PROPERTIES DEPENDS ${name})
+  if(root STREQUAL acceptance)
+    ocelot_suite(${name}.all_checks FULL COMMAND ${accept} --check all)
+    set_tests_properties(${name}.all_checks PROPERTIES DEPENDS ${name})
+  endif()
   if(name STREQUAL acceptance.basic)
     ocelot_suite(${name}.shared_cudart COMMAND ${accept} --cudart shared)
   endif()
@@ -46,6 +50,14 @@ foreach(path IN LISTS groups)
   else()
     ocelot_programs(${root_and_group})
   endif()
+endforeach()
+
+# Each defect is compiled twice, so the quick run has only the smallest group.
+set(defects ${Python3_EXECUTABLE} ${tests}/acceptance/accept.py defects)
+set(launcher --ocelot $<TARGET_FILE:ocelot>)
+ocelot_suite(acceptance.defects.api COMMAND ${defects} ^api/ ${launcher})
+foreach(group memory init race sync stream clean)
+  ocelot_suite(acceptance.defects.${group} FULL COMMAND ${defects} ^${group}/ ${launcher})
 endforeach()
 
 ocelot_suite(acceptance.replay FULL COMMAND
