@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -40,6 +41,17 @@ void printLines(std::string_view label, std::string_view text) {
   if (!addToLog(output)) std::fwrite(output.data(), 1, output.size(), stderr);
 }
 
+// With -rdc, nvcc names a static function or variable __nv_static_N_TAG_NAME; TAG has N characters.
+std::string_view withoutFileTag(std::string_view name) {
+  constexpr std::string_view kPrefix = "__nv_static_";
+  if (!name.starts_with(kPrefix)) return name;
+  std::size_t length = 0;
+  const char* const end = name.data() + name.size();
+  const std::string_view rest(std::from_chars(name.data() + kPrefix.size(), end, length).ptr, end);
+  return length != 0 && rest.size() > 2 && length < rest.size() - 2 ? rest.substr(length + 2)
+                                                                    : name;
+}
+
 }  // namespace
 
 void printMessage(std::string_view text) { printLines("", text); }
@@ -49,6 +61,7 @@ void printError(std::string_view text) { printLines("error: ", text); }
 void logMessagesTo(const std::string& path) { logFile() = path; }
 
 std::string demangle(std::string_view name) {
+  name = withoutFileTag(name);
   std::string mangled(name);
   if (!name.starts_with("_Z")) return mangled;
   const std::unique_ptr<char, decltype(&std::free)> readable(

@@ -46,6 +46,7 @@ TEST_CASE("a kernel has many names") {
     CAPTURE(filter);
     CHECK_FALSE(selects(filter));
   }
+  CHECK(selects("fill(int*)", "__nv_static_25__d74327d8_4_a_cu_f352f5dd__Z4fillPi"));
   CHECK(selects("plain", "plain"));
   CHECK(selects("hidden", "_ZN12_GLOBAL__N_16hiddenEv"));
   CHECK_THROWS_WITH(selects("name=scan"), Contains("found 'name='"));
