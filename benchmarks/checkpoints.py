@@ -10,16 +10,13 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-sys.path.append(str(HERE.parent / "tests" / "acceptance"))
-import accept  # noqa: E402
-
 MOST_MEGABYTES, MOST_ZSTD_TIMES, MOST_FILTERED = 100, 1.5, 1.05
 
 
 class Bench:
-    def __init__(self, options: argparse.Namespace) -> None:
+    def __init__(self, options: argparse.Namespace, program: str) -> None:
         self.options = options
-        self.program = str(accept.build(HERE / "checkpointed.cu", ["-O2"]))
+        self.program = program
         self.missed = False
 
     def seconds(self, task: list[str], *flags: str) -> float:
@@ -76,9 +73,11 @@ def main() -> int:
     parser.add_argument("--workers", default="1")
     parser.add_argument("--folder", help="where checkpoints are written (default: the temporary folder)")
     options = parser.parse_args()
-    bench = Bench(options)
-    for name in options.only.split(","):
-        {"size": bench.size, "capture": bench.capture, "filtered": bench.filtered}[name]()
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(options, f"{folder}/checkpointed")
+        subprocess.check_call(["nvcc", "-O2", "-arch=sm_90", HERE / "checkpointed.cu", "-o", bench.program])
+        for name in options.only.split(","):
+            {"size": bench.size, "capture": bench.capture, "filtered": bench.filtered}[name]()
     return int(bench.missed)
 
 

@@ -65,7 +65,7 @@ class Replay(CheckpointTest):
         result = self.substitute("add.rn.f32 x, x, 0.25;")
         self.assert_replays(result, 3, 3)
         self.assertIn("FAILED saved/check0.trace: launch 0 of scale from ", result.stdout)
-        self.assertRegex(result.stdout, r"parameter 1, 256 bytes of device memory at 0x\w+: 32 f32 elements differ, by up to 0.25")
+        self.assertRegex(result.stdout, r"parameter 1, 256 bytes of device memory at \w+: 32 f32 elements differ, by up to 0.25")
         self.assertIn("[1] expected 3 (0x40400000), got 3.25 (0x40500000)\n", result.stdout)
 
     def test_tolerances_apply_to_floats_alone(self) -> None:

@@ -127,7 +127,9 @@ void pointers() {
   demolish<<<1, 1>>>();
 }
 
-__global__ void fetch(cudaTextureObject_t texture, unsigned* out) { *out = tex1Dfetch<unsigned>(texture, 9999); }
+__global__ void fetch(cudaTextureObject_t texture, unsigned* out) {
+  *out = tex1Dfetch<unsigned>(texture, 9999);
+}
 
 void linearTexture() {
   cudaResourceDesc resource = {cudaResourceTypeLinear};
