@@ -44,6 +44,11 @@ class Optimised(EndToEnd):
     def test_a_result_that_nobody_fetches_is_still_a_result(self):
         self.assert_fails(self.run_case("abandoned"), 1, "a result in global memory")
 
+    def test_kernels_that_are_not_checked_still_write_memory(self):
+        self.assert_prints(self.run_case("correct", "init", "--kernel-name", "kns=readFlags"), "")
+        self.assert_fails(self.run_case("copied", "init", "--kernel-name", "kns=increment"), 1, "uninitialized")
+        self.assert_prints(self.run_case("copied", "init", "--kernel-name-exclude", "regex=copy|increment"), "")
+
     def test_each_check_has_its_own_findings(self):
         self.assert_prints(self.run_case("increment", "sync"), "")
         self.assert_prints(self.run_case("no_such_lane", "init"), "")

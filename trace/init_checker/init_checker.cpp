@@ -56,14 +56,20 @@ class Programs {
 class InitChecker final : public Generator {
  public:
   InitChecker(const std::shared_ptr<GeneratorServices>& services, UndefinedSources sources)
-      : context_{{}, Origins(services), sources.memory, sources.shuffles},
+      : services_(*services),
+        context_{{}, Origins(services), sources.memory, sources.shuffles},
         host_(context_, *services) {}
 
-  // A kernel that is not checked still gives values to memory, so every kernel is watched.
   Events subscriptions() const override {
     return Events::Launches | Events::Blocks | Events::Functions | Events::GlobalAccesses |
            Events::SharedAccesses | Events::LocalAccesses | Events::Allocations | Events::Work |
            Events::Contexts;
+  }
+  // A kernel that is not checked still gives values to memory, so it is watched all the same.
+  // Asking lets Ocelot warn of a pattern that selects no kernel.
+  Events subscriptionsFor(std::string_view kernel) const override {
+    services_.isChecked(kernel);
+    return subscriptions();
   }
   bool threadSafe() const override { return true; }
 
@@ -183,6 +189,7 @@ class InitChecker final : public Generator {
     trackerOf(blocks_[event.slot], event.warp).shuffle(event, program, index);
   }
 
+  const GeneratorServices& services_;
   Context context_;
   HostWork host_;
   Programs programs_;

@@ -93,7 +93,10 @@ Finding explain(const std::vector<Origin>& way, const std::vector<SourceLocation
   const Origin& first = way.front();
   const bool isShuffle = first.kind == Kind::Shuffle;
   Finding finding{.kind = isShuffle ? "invalid-mask" : "uninitialized", .key = keyOf(first)};
-  finding.kernel = first.kernel;
+  // It concerns every kernel that the value passed through.
+  const auto checked = std::ranges::find_if(
+      way, [&](const Origin& origin) { return services.isChecked(origin.kernel); });
+  finding.kernel = (checked != way.end() ? *checked : first).kernel;
   finding.message = isShuffle ? "a value shuffled from an absent lane " + consequence
                               : fmt::format("an uninitialised value from {} {}",
                                             describeMemory(first, addresses), consequence);
