@@ -152,6 +152,9 @@ Configuration exportConfiguration(const FlagValues& flags) {
 }
 
 void exportSetting(std::string_view key, std::string_view value) {
+  if (value.find('\0') != std::string_view::npos) {
+    throw Error(fmt::format("{} holds a NUL character", key));
+  }
   std::string text = fmt::format("{}:{},", key, relaxed_json::quoted(value));
   for (const relaxed_json::Value& other : exportedSettings()) {
     if (other.key != key)
