@@ -42,7 +42,7 @@ TEST_CASE("a file may be written in many ways") {
       "\xEF\xBB\xBF{\r\n executive: {\r\n workerThreadLimit: 3\r\n }\r\n}\r\n",
       "// a\r{ # b\r executive /* c\n } */ : {workerThreadLimit: 3// d\n}} /* e */ # f",
       "{'executive': {'workerThreadLimit': '3'}}",
-      "{EXECUTIVE: {worker_thread_limit: 3.0, AsynchronousKernelLaunch: TRUE, devices: Emulated}}",
+      "{EXECUTIVE: {worker_thread_limit: 3.0, AsynchronousKernelLaunch: TRUE, devices: Auto}}",
       "{executive.workerThreadLimit:\xC2\xA0 0x3, report: null, executive: {seed: null}}",
       R"({"executive": {"\u0077orkerThreadLimit": 30e-1}, version: "two
           lines \q"})",
@@ -106,7 +106,9 @@ TEST_CASE("whatever does nothing gets one warning") {
     CAPTURE(text);
     const Loaded loaded = load(text);
     CHECK_THAT(loaded.warnings, Contains(warning) && !Contains("\n"));
-    CHECK(loaded.configuration == Configuration{});
+    Configuration expected;
+    if (contains(loaded.warnings, "using the emulated device")) expected.devices = {"emulated"};
+    CHECK(loaded.configuration == expected);
   }
 }
 
