@@ -27,8 +27,8 @@ class Usage(NamedTuple):
 def usage(setup: Setup, flags: tuple[str, ...], task: str, size: int) -> Usage:
     """The least of the rounds."""
     command = [*setup.launcher(*flags), str(bench.build(bench.HERE / "growth", "cuda")), task, str(size)]
-    rounds = [map(float, bench.execute(command)[0].split()) for _ in range(setup.rounds)]
-    return Usage(*map(min, zip(*rounds, strict=True)))
+    rounds = [[float(word) for word in bench.execute(command)[0].split()] for _ in range(setup.rounds)]
+    return Usage(*(min(values) for values in zip(*rounds, strict=True)))
 
 
 def cost(setup: Setup) -> float:
