@@ -1,6 +1,7 @@
 // nvcc: -gencode=arch=compute_90a,code=[sm_90a,compute_90a] -lcuda
 // Asynchronous work across a cluster: multicast, copies and reductions between blocks, st.async,
 // red.async, remote arrivals, and tensor maps that a kernel edits. Also groups in divergent warps.
+// Deliberate error: a thread has 300 copies to one word in flight, which race with each other.
 #include <cuda.h>
 
 #include <cstdint>
