@@ -14,14 +14,14 @@ using enum Type;
 // accumulators, NVIDIA's assembler adds a wait of its own, so the result must be there already.
 class EarlyUseFinder {
  public:
-  EarlyUseFinder(const ptx::Body& body, const ptx::Instruction& product)
+  EarlyUseFinder(const ptx::Body& body, std::uint32_t product)
       : body_(body),
         isAccumulator_(body.registers.size()),
         fewestCommits_(body.instructions.size(), kUnreached) {
-    for (const Operand& element : product.operands[0].elements) {
+    for (const Operand& element : body.instructions[product].operands[0].elements) {
       if (element.kind == Operand::Kind::Register) isAccumulator_[element.index] = true;
     }
-    reach(static_cast<std::uint32_t>(&product - body.instructions.data()) + 1, 0);
+    reach(product + 1, 0);
   }
 
   bool find() {
@@ -132,7 +132,8 @@ void lowerProduct(Lowerer& in) {
   Values sources = fragmentSources(in, 0, type, form->accumulators());
   appendAll(sources, takeOperands(in, *form));
   form->multiply = multiplierFor(form->product);
-  if (!in.function().isKernel() || EarlyUseFinder(in.function().body(), in.instruction()).find()) {
+  if (!in.function().isKernel() ||
+      EarlyUseFinder(in.function().body(), in.origin().index()).find()) {
     acrossWarp(in, {}, {}, completeProducts);
     return acrossWarp(in, fragmentResults(in, 0, type, form->accumulators()), std::move(sources),
                       [form](Lanes& lanes) { multiplyNow(*form, lanes); });

@@ -41,6 +41,8 @@ class Lowerer {
 
   Opcode opcode() const { return instruction_.opcode; }
   const ptx::Instruction& instruction() const { return instruction_; }
+  // The instruction as it was written, which instruction() may be a rewrite of.
+  const Origin& origin() const { return origin_; }
   const ptx::Header& header() const;
   FunctionLowering& function() const { return function_; }
   // Throws Error, naming the instruction and where it is.
