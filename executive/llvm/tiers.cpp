@@ -26,6 +26,8 @@ using std::chrono::nanoseconds;
 using namespace std::chrono_literals;
 
 constexpr nanoseconds kTimeToLoadLlvm = 40ms, kTimeToLink = 5ms, kTimeToPlanAnOp = 10us;
+// Even if compiled code is asked for, a kernel that would take longer than this must earn it.
+constexpr nanoseconds kLongestUnearnedCompilation = 3s;
 // Each assumes less than the one before, and the last nothing.
 constexpr std::size_t kMostVariants = 4;
 
@@ -97,7 +99,8 @@ class Tiers final : public emulated::Speedup {
  private:
   bool isEager() const { return options_.when == Options::When::AtOnce; }
   bool hasPaid(nanoseconds cost) const {
-    return isEager() || interpreted_ >= std::max(cost.count(), asked_.load());
+    cost = std::max(cost, nanoseconds(asked_));
+    return interpreted_ >= cost.count() || (isEager() && cost <= kLongestUnearnedCompilation);
   }
   static nanoseconds linkingTime() {
     return isBackendLoaded() ? kTimeToLink : kTimeToLoadLlvm + kTimeToLink;
@@ -132,9 +135,9 @@ class Tiers final : public emulated::Speedup {
                                             const emulated::DecodedFunction& kernel) {
     // Unless compiled code was asked for, the other workers go on interpreting meanwhile.
     std::unique_lock lock(mutex_, std::defer_lock);
-    if (isEager()) lock.lock();
+    if (isEager() && asked_ <= kLongestUnearnedCompilation.count()) lock.lock();
     if (!lock.owns_lock() && !lock.try_lock()) return nullptr;
-    if (auto added = findVariant(cluster); added || refused_) return added;
+    if (auto added = findVariant(cluster); added || refused_ || !hasPaid({})) return added;
     try {
       auto variant = build(kernel, observe(cluster, *kernel.analysis));
       if (!variant) return nullptr;
@@ -163,7 +166,12 @@ class Tiers final : public emulated::Speedup {
     std::string reason;
     if (!wasCached) {
       asked_ = (linkingTime() + timeToCompile(variant->plan)).count();
-      if (!hasPaid({})) return nullptr;
+      if (!hasPaid({})) {
+        if (isEager() && options_.verbose)
+          sayInterpreted(kernel_, fmt::format("until that has taken {} s, as compiling it would",
+                                              nanoseconds(asked_) / 1s));
+        return nullptr;
+      }
       object = backend().compile(variant->plan, options_.effort, reason);
       if (object->empty()) throw Error(reason);
       cache_.store(fingerprint, *object);

@@ -15,11 +15,12 @@ if(NOT OCELOT_LLVM_INCLUDE OR NOT OCELOT_LLVM_LIBRARY)
   return()
 endif()
 
-# The thresholds have clang turn every branch into a selection, which a vector can make too.
+# The thresholds have clang inline every call, and turn every branch into a selection.
 set(bitcode ${CMAKE_CURRENT_BINARY_DIR}/lane_functions.bc)
 add_custom_command(OUTPUT ${bitcode} DEPENDS lane_functions.cpp DEPFILE ${bitcode}.d VERBATIM
   COMMAND ${OCELOT_CLANG} -std=c++20 -O2 -fPIC -fvisibility=hidden -march=x86-64-v3 -c -emit-llvm
     -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-vectorize -fno-slp-vectorize
+    -mllvm -inline-threshold=10000
     -mllvm -phi-node-folding-threshold=1000 -mllvm -two-entry-phi-node-folding-threshold=1000
     -I ${PROJECT_SOURCE_DIR} -I ${PROJECT_SOURCE_DIR}/include -MD -MF ${bitcode}.d
     -o ${bitcode} ${CMAKE_CURRENT_SOURCE_DIR}/lane_functions.cpp)
