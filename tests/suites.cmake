@@ -63,6 +63,8 @@ endforeach()
 ocelot_suite(acceptance.replay FULL COMMAND
   Python3::Interpreter ${tests}/checkpoints/replay_programs.py --ocelot $<TARGET_FILE:ocelot>)
 
+ocelot_suite(unit.executive.long FULL COMMAND test_executive [.full])
+
 set(conform $<TARGET_FILE:ocelot> run --check none --
   ${Python3_EXECUTABLE} ${tests}/conformance/conform.py check --exact)
 ocelot_suite(conformance COMMAND ${conform})
