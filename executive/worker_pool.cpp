@@ -15,6 +15,8 @@ namespace {
 // Launches tend to come in bursts, and waking a thread takes about this long.
 constexpr std::chrono::microseconds kSpinTime{50};
 
+std::atomic<unsigned> mostHelpers = ~0U;
+
 unsigned availableCores() {
   cpu_set_t allowed;
   unsigned cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
@@ -49,6 +51,8 @@ class SignalsBlocked {
 };
 
 }  // namespace
+
+void limitThreadsPerJob(unsigned limit) { mostHelpers = std::max(limit, 1U) - 1; }
 
 WorkerPool::WorkerPool(unsigned seats) : seats_(seats != 0 ? seats : availableCores()) {
   for (unsigned number = seats_; number-- > 0;) freeSeats_.push_back(number);
@@ -119,7 +123,7 @@ void WorkerPool::preempt(Seat& seat) {
       std::ranges::find(offers_, false, [](Job* job) { return job->urgency_.mayWait; });
   if (found == offers_.end() || (*found)->urgency_.priority >= own) return;
   Job& job = **found;
-  ++job.helpers_;
+  if (++job.helpers_ >= mostHelpers) withdraw(job);
   seat.priority_ = job.urgency_.priority;
   lock.unlock();
   job.work(seat);
@@ -134,7 +138,7 @@ void WorkerPool::withdraw(Job& job) {
 }
 
 void WorkerPool::offer(Job& job) {
-  if (seats_ == 1 || job.offered_.load(std::memory_order_relaxed)) return;
+  if (seats_ == 1 || mostHelpers == 0 || job.offered_.load(std::memory_order_relaxed)) return;
   const std::lock_guard lock(mutex_);
   job.offered_ = true;
   const auto priorityOf = [](const Job* other) { return other->urgency_.priority; };
@@ -188,7 +192,7 @@ void WorkerPool::help() {
     workOffered_.wait(lock, [&] { return closing_ || canHelp(); });
     if (closing_) return;
     Job& job = *offers_.front();
-    ++job.helpers_;
+    if (++job.helpers_ >= mostHelpers) withdraw(job);
     workOn(job, lock);
     if (--job.helpers_ == 0) helperLeft_.notify_all();
   }

@@ -96,4 +96,7 @@ class WorkerPool {
   std::vector<std::thread> threads_;
 };
 
+// For the jobs of all pools, from now on. 0 is taken for 1.
+void limitThreadsPerJob(unsigned limit);
+
 }  // namespace ocelot::executive

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/metric_settings.h"
+
 namespace ocelot {
 
 // Which launches are saved, and where: path + prefix + a number + suffix.
@@ -44,6 +46,8 @@ struct Configuration {
   std::vector<std::string> suppressions, suppressionFiles;
   std::vector<std::string> kernelNames, excludedKernelNames;  // As KernelFilter takes them.
   CheckpointSettings checkpoint;
+  MetricSettings metrics;
+  std::vector<std::string> plugins;  // Absolute.
 
   bool operator==(const Configuration&) const = default;
 };

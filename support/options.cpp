@@ -66,7 +66,8 @@ std::uint64_t parseNumber(std::string_view value, std::uint64_t largest) {
 }
 
 std::vector<std::string> parseNames(std::string_view value, std::string_view choices) {
-  const std::vector<std::string> known = splitList(choices), names = splitList(lowerCase(value));
+  const std::vector<std::string> known = splitList(lowerCase(choices));
+  const std::vector<std::string> names = splitList(lowerCase(value));
   const std::string what = fmt::format("one or more of {}", choices);
   if (names.empty()) expected(what, value);
   for (const std::string& name : names) {
@@ -257,7 +258,7 @@ void setCheckpointsPerKernel(Request& request, std::string_view value) {
   request.configuration.checkpoint.launchesPerKernel = parseNumber(value, UINT64_MAX);
 }
 
-void setCheckpointRange(Request& request, std::string_view value) {
+IndexRange parseRange(std::string_view value) {
   const std::size_t dash = value.find('-');
   const auto bound = [](std::string_view text, std::uint64_t ifEmpty) {
     return trimmed(text).empty() ? ifEmpty : wholeNumber(text);
@@ -265,8 +266,13 @@ void setCheckpointRange(Request& request, std::string_view value) {
   const auto first = bound(value.substr(0, dash), 0);
   const auto last = bound(dash == value.npos ? value : value.substr(dash + 1), UINT64_MAX);
   if (!first || !last || *first > *last) expected("a range such as 10-19, 10- or 10", value);
-  request.configuration.checkpoint.firstLaunch = *first;
-  request.configuration.checkpoint.lastLaunch = *last;
+  return {*first, *last};
+}
+
+void setCheckpointRange(Request& request, std::string_view value) {
+  const IndexRange range = parseRange(value);
+  request.configuration.checkpoint.firstLaunch = range.first;
+  request.configuration.checkpoint.lastLaunch = range.last;
 }
 
 std::string showCheckpointRange(const Configuration& c) {
@@ -277,6 +283,105 @@ void setCheckpointOccasion(Request& request, std::string_view value) {
   const std::string word = lowerCase(trimmed(value));
   if (word != "always" && word != "finding") expected("always or finding", value);
   request.configuration.checkpoint.onlyFindings = word == "finding";
+}
+
+// "all" leaves out the instruction trace, which is long and slow.
+void setMetrics(Request& request, std::string_view value) {
+  std::string choices = "none, all, hotPaths";
+  for (const NamedMetric& metric : kMetrics) (choices += ", ") += metric.name;
+  const std::vector<std::string> names = parseNames(value, choices);
+  const auto named = [&](auto name) { return std::ranges::count(names, lowerCase(name)) != 0; };
+  if (named("none") && names.size() > 1) expected("either none or a list of generators", value);
+  MetricSettings& settings = request.configuration.metrics;
+  for (const auto& [name, enabled] : kMetrics) {
+    settings.*enabled =
+        named(name) || (named("all") && enabled != &MetricSettings::instructionTrace);
+  }
+  if (named("hotPaths") || named("all")) settings.warpSynchronous = settings.hotPaths = true;
+}
+
+void setMetricsFolder(Request& request, std::string_view value) {
+  request.configuration.metrics.database =
+      fmt::format("{}/{}", value, baseName(MetricSettings{}.database));
+}
+
+void setDatabase(Request& request, std::string_view value) {
+  if (baseName(value).empty()) expected("the name of a file", value);
+  request.configuration.metrics.database = value;
+}
+
+// Descendants in other folders write to the same place.
+std::string showDatabase(const Configuration& c) {
+  return c.metrics.any() ? absolutePattern(c.metrics.database) : c.metrics.database;
+}
+
+// The original's files all give a path here, though it had no effect.
+void setApiTrace(Request& request, std::string_view value) {
+  if (contains(value, "/") || contains(value, "."))
+    throw Error("a path does not switch the log of API calls on; true does");
+  request.configuration.metrics.runtimeApiTrace = parseBoolean(value);
+}
+
+void parseSetting(bool& setting, std::string_view value) { setting = parseBoolean(value); }
+void parseSetting(std::string& setting, std::string_view value) { setting = value; }
+void parseSetting(IndexRange& setting, std::string_view value) { setting = parseRange(value); }
+void parseSetting(std::vector<std::string>& setting, std::string_view value) {
+  setting = splitList(lowerCase(value));
+}
+template <class Number>
+void parseSetting(Number& setting, std::string_view value) {
+  setting = static_cast<Number>(parseNumber(value, std::numeric_limits<Number>::max()));
+}
+
+std::string showSetting(const std::vector<std::string>& setting) { return joined(setting); }
+std::string showSetting(const IndexRange& range) {
+  return fmt::format("{}-{}", range.first, range.last);
+}
+template <class T>
+std::string showSetting(const T& setting) {
+  return fmt::format("{}", setting);
+}
+
+// The setting that these members lead to, starting at Configuration::metrics.
+template <auto... Members>
+constexpr Option metricOption(std::string_view key, Flag flag = {}) {
+  using Setting = std::remove_cvref_t<decltype((MetricSettings{}.*....*Members))>;
+  const auto set = [](Request& request, std::string_view value) {
+    parseSetting((request.configuration.metrics.*....*Members), value);
+  };
+  const auto get = [](const Configuration& c) { return showSetting((c.metrics.*....*Members)); };
+  return {.key = key,
+          .set = set,
+          .get = get,
+          .flag = flag,
+          .isList = std::is_same_v<Setting, std::vector<std::string>>};
+}
+
+template <bool MetricSettings::* Member>
+constexpr Option metricSwitch(std::string_view key, Option::Setter set = nullptr) {
+  Option option = metricOption<Member>(key);
+  option.alsoSetBy = "--trace";
+  if (set != nullptr) option.set = set;
+  return option;
+}
+
+constexpr Option withTraceFlag(Option option) {
+  option.flag = {"--trace", "LIST",
+                 "Measure, for `ocelot report`: all, or some of memory, branch, instruction, "
+                 "parallelism, sharedComputation, cacheSimulator, warpSynchronous, hotPaths, "
+                 "kernelTimer, basicBlockCount, runtimeApiTrace; and instructionTrace"};
+  option.setFromFlag = setMetrics;
+  return option;
+}
+
+template <auto Member>
+constexpr Option cacheOption(std::string_view key) {
+  return metricOption<&MetricSettings::cache, Member>(key);
+}
+
+template <auto Member>
+constexpr Option traceOption(std::string_view key, Flag flag) {
+  return metricOption<&MetricSettings::trace, Member>(key, flag);
 }
 
 constexpr Option kOptions[] = {
@@ -412,6 +517,49 @@ constexpr Option kOptions[] = {
     {.key = "checkpoint.allMemory",
      .set = setCheckpointSwitch<&CheckpointSettings::allMemory>,
      .get = showCheckpoint<&CheckpointSettings::allMemory>},
+    withTraceFlag(metricSwitch<&MetricSettings::memory>("trace.memory")),
+    {.key = "trace.database",
+     .set = setDatabase,
+     .get = showDatabase,
+     .flag = {"--trace-dir", "DIR", "Where the measurements go (default: trace)"},
+     .setFromFlag = setMetricsFolder,
+     .alsoSetBy = "--trace"},
+    metricOption<&MetricSettings::totalsOnly>("trace.inPlaceTraces"),
+    metricSwitch<&MetricSettings::branch>("trace.branch"),
+    metricSwitch<&MetricSettings::instruction>("trace.instruction"),
+    metricSwitch<&MetricSettings::parallelism>("trace.parallelism"),
+    metricSwitch<&MetricSettings::sharedComputation>("trace.sharedComputation"),
+    metricSwitch<&MetricSettings::basicBlockCount>("trace.basicBlockCount"),
+    metricSwitch<&MetricSettings::warpSynchronous>("trace.warpSynchronous.enabled"),
+    metricSwitch<&MetricSettings::hotPaths>("trace.warpSynchronous.emitHotPaths"),
+    metricSwitch<&MetricSettings::kernelTimer>("trace.kernelTimer.enabled"),
+    metricOption<&MetricSettings::timerFile>("trace.kernelTimer.outputFile"),
+    metricSwitch<&MetricSettings::runtimeApiTrace>("cuda.runtimeApiTrace", setApiTrace),
+    metricSwitch<&MetricSettings::cacheSimulator>("trace.cacheSimulator.enabled"),
+    cacheOption<&CacheSettings::instructions>("trace.cacheSimulator.instructionMemory"),
+    cacheOption<&CacheSettings::bytes>("trace.cacheSimulator.cacheSize"),
+    cacheOption<&CacheSettings::lineBytes>("trace.cacheSimulator.lineSize"),
+    cacheOption<&CacheSettings::ways>("trace.cacheSimulator.associativity"),
+    cacheOption<&CacheSettings::hitTime>("trace.cacheSimulator.hitTime"),
+    cacheOption<&CacheSettings::missTime>("trace.cacheSimulator.missTime"),
+    cacheOption<&CacheSettings::writebackTime>("trace.cacheSimulator.writebackTime"),
+    metricSwitch<&MetricSettings::instructionTrace>("trace.instructionTrace.enabled"),
+    traceOption<&InstructionTraceSettings::launches>(
+        "trace.instructionTrace.launches",
+        {"--trace-launches", "RANGE", "For instructionTrace: only launches such as 10-19"}),
+    traceOption<&InstructionTraceSettings::blocks>(
+        "trace.instructionTrace.blocks", {"--trace-blocks", "RANGE", "Only these blocks of each"}),
+    traceOption<&InstructionTraceSettings::threads>(
+        "trace.instructionTrace.threads",
+        {"--trace-threads", "RANGE", "Only these threads of each block"}),
+    traceOption<&InstructionTraceSettings::opcodes>(
+        "trace.instructionTrace.opcodes",
+        {"--trace-opcodes", "LIST", "Only instructions such as ld,st"}),
+    traceOption<&InstructionTraceSettings::limit>(
+        "trace.instructionTrace.limit",
+        {"--trace-limit", "N", "Only so many rows (default 1000000; 0: all)"}),
+    repeated<&Configuration::plugins, parseInputPath>(
+        "trace.plugins", {"--plugin", "FILE", "Load a trace generator from this shared library"}),
     // Labels for the reader of the file.
     {.key = "ocelot", .set = [](Request&, std::string_view) {}},
     {.key = "version", .set = [](Request&, std::string_view) {}},
@@ -423,20 +571,13 @@ struct Section {
 
 constexpr Section kInertKeys[] = {
     {"trace",
-     "enabled, database, inPlaceTraces, memory, branch, sharedComputation, instruction, "
-     "parallelism, loadBalance, basicBlockCount, activityFactor, x86Trace, warpSize, simdWidth, "
-     "simdIssueCount"},
+     "enabled, loadBalance, activityFactor, x86Trace, warpSize, simdWidth, simdIssueCount"},
     {"trace.debugger", "enabled, alwaysAttach, kernelFilter"},
-    {"trace.kernelTimer", "enabled, outputFile"},
-    {"trace.cacheSimulator",
-     "enabled, instructionMemory, cacheSize, lineSize, associativity, hitTime, missTime, "
-     "writebackTime"},
-    {"trace.warpSynchronous", "enabled, emitHotPaths"},
     {"trace.performanceBound", "enabled, render, protocol, output"},
     {"trace.convergence", "enabled, dot, render, logfile"},
     {"trace.controlFlowVisualizer", "enabled, allInstructions"},
     {"trace.temporalSIMT", "enabled, warpSize, simdWidth, simdIssueCount"},
-    {"cuda", "implementation, runtimeApiTrace, tracePath"},
+    {"cuda", "implementation, tracePath"},
     {"executive",
      "preferredISA, defaultDeviceID, required, warpSize, "
      "reconvergenceMechanism, host, port"},
@@ -487,6 +628,22 @@ void grantDevices(Request& request, std::vector<std::string>& warnings) {
   request.configuration.devices = std::move(devices);
 }
 
+void grantMetrics(Configuration& configuration, std::vector<std::string>& warnings) {
+  MetricSettings& settings = configuration.metrics;
+  if (settings.any() && std::ranges::count(configuration.devices, "nvidia") != 0) {
+    warnings.emplace_back(
+        "on the nvidia device only times and API calls are measured: its counts stay 0");
+  }
+  const CacheSettings& cache = settings.cache;
+  const std::uint64_t setBytes = std::uint64_t{cache.lineBytes} * cache.ways;
+  if (!settings.cacheSimulator) return;
+  if (setBytes != 0 && cache.bytes != 0 && cache.bytes % setBytes == 0) return;
+  warnings.emplace_back(
+      "the cache is not simulated: trace.cacheSimulator.cacheSize must be a multiple of lineSize "
+      "times associativity, and none may be 0");
+  settings.cacheSimulator = false;
+}
+
 }  // namespace
 
 std::span<const Option> options() { return kOptions; }
@@ -507,7 +664,7 @@ std::span<const std::string> inertKeys() {
 Configuration grant(Request request, std::vector<std::string>& warnings) {
   Configuration& configuration = request.configuration;
   grantDevices(request, warnings);
-
+  grantMetrics(configuration, warnings);
   return std::move(configuration);
 }
 

@@ -11,6 +11,8 @@
 #include "trace/init_checker/init_checker.h"
 #include "trace/locations/host_frames.h"
 #include "trace/memory_checker/memory_checker.h"
+#include "trace/metrics/metrics.h"
+#include "trace/plugins/loader.h"
 #include "trace/race_detector/race_detector.h"
 #include "trace/stream_checker/stream_checker.h"
 #include "trace/sync_checker/sync_checker.h"
@@ -40,9 +42,17 @@ class Services final : public GeneratorServices {
 
 }  // namespace
 
+std::shared_ptr<GeneratorServices> makeServices(const Configuration& configuration,
+                                                const MemoryMap& memory) {
+  return std::make_shared<Services>(processFindings(configuration), memory);
+}
+
 void installGenerators(const Configuration& configuration, const MemoryMap& memory,
                        executive::Hooks& hooks) {
-  const auto services = std::make_shared<Services>(processFindings(configuration), memory);
+  const auto services = makeServices(configuration, memory);
+  for (const std::string& path : configuration.plugins) hooks.add(loadPlugin(path, services));
+  for (const auto& generator : metrics::makeGenerators(configuration.metrics, services))
+    hooks.add(generator);
   if (configuration.checkMemory) hooks.add(makeMemoryChecker(services));
   if (configuration.checkInit || configuration.checkSync)
     hooks.add(makeInitChecker(services, {configuration.checkInit, configuration.checkSync}));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "executive/attachments.h"
 #include "executive/device_group.h"
 #include "executive/emulated/decode/kernel_decoder.h"
 #include "executive/emulated/grid_job.h"
@@ -75,7 +76,11 @@ class EmulatedDevice final : public executive::Device {
   }
 
   executive::LaunchResult run(const Launch& launch) override {
-    const auto& code = static_cast<const DecodedKernel&>(*launch.kernel->prepared);
+    const executive::AttachedLaunch attached(*launch.kernel, [&](const auto& hooks) {
+      const std::lock_guard lock(decoding_);
+      return decodeKernel(*launch.kernel, externals_, hooks, seed_, nullptr);
+    });
+    const auto& code = static_cast<const DecodedKernel&>(attached.code());
     const Dim3 cluster = launch.cluster.value_or(launch.kernel->requiredCluster.value_or(Dim3{}));
     LaunchInfo info{group_->launches++, launch.kernel->name,    launch.grid,
                     launch.block,       code.staticSharedBytes, launch.dynamicSharedBytes};

@@ -106,7 +106,7 @@ class GridJob::Worker {
 
  private:
   void share() {
-    job_.pool_.offer(job_);
+    if (!job_.launch_.hooks.serial()) job_.pool_.offer(job_);
     shared_ = true;
   }
 

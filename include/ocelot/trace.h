@@ -5,3 +5,4 @@
 #include "ocelot/trace/finding.h"
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/per_block.h"
+#include "ocelot/trace/plugin.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "executive/attachments.h"
 #include "runtime/call.h"
 #include "runtime/context.h"
 #include "runtime/graphs/capture.h"
@@ -82,7 +83,7 @@ void Stream::synchronize() {
 }
 
 void Stream::blockIfConfigured() {
-  if (!machine().launchesBlock || isCapturing(*this)) return;
+  if (!(machine().launchesBlock || executive::hasAttachments()) || isCapturing(*this)) return;
   const Awaited done{party(), end()};
   hostWaitsFor({&done, 1});
 }

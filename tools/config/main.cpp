@@ -36,6 +36,7 @@ constexpr Question kQuestions[] = {
     {'x', "cxxflags", "Flags for compiling against Ocelot's headers",
      [] { return "-I" + forFlags().headers(); }},
     {'l', "libs", "Flags for linking against libocelot", linkFlags},
+    {'t', "trace", "The same: libocelot has the trace generators too", linkFlags},
     {'p', "prefix", "The folder that holds the three below",
      [] { return Installation::find().prefix; }},
     {'i', "includedir", "The folder of the headers", [] { return Installation::find().headers(); }},

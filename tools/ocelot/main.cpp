@@ -7,6 +7,7 @@
 #include "support/diagnostics.h"
 #include "support/message_log.h"
 #include "tools/exit_status.h"
+#include "tools/ocelot/metrics_report.h"
 #include "tools/ocelot/parse.h"
 #include "tools/ocelot/process.h"
 #include "tools/ocelot/replay.h"
@@ -98,6 +99,23 @@ CLI::App* addReplay(CLI::App& app, ReplayArguments& arguments) {
   return command;
 }
 
+CLI::App* addReport(CLI::App& app, ReportArguments& arguments) {
+  CLI::App* command = app.add_subcommand("report", "Print what `ocelot run --trace` has measured");
+  command->add_option("PATH", arguments.path, "The trace folder, its database, or one run's folder")
+      ->type_name("");
+  command->add_option("--table", arguments.tables, "Only these tables")
+      ->type_name("LIST")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command->add_option("--kernel", arguments.kernels, "Only these kernels, as for --kernel-name")
+      ->type_name("FILTER")
+      ->allow_extra_args(false);
+  command->add_flag("--launches", arguments.eachLaunch, "A row for each launch or call, not sums");
+  command->add_flag("--last", arguments.last, "Only the latest run");
+  command->add_flag("-l,--list", arguments.list, "List the runs instead");
+  return command;
+}
+
 int badUsage(const std::string& problem, const std::string& command = "") {
   printError(problem + "; see `ocelot " + command + (command.empty() ? "" : " ") + "--help`");
   return kBadUsage;
@@ -144,6 +162,8 @@ int dispatch(const Words& words) {
   addRun(app);
   ReplayArguments replayArguments;
   const CLI::App* replayCommand = addReplay(app, replayArguments);
+  ReportArguments reportArguments;
+  const CLI::App* reportCommand = addReport(app, reportArguments);
   ParseOptions parseOptions;
   const CLI::App* parseCommand = addParse(app, parseOptions);
 
@@ -158,6 +178,7 @@ int dispatch(const Words& words) {
   }
 
   if (*replayCommand) return replay(std::move(replayArguments));
+  if (*reportCommand) return reportMetrics(reportArguments);
   if (*parseCommand) return parse(parseOptions.file, parseOptions.print);
   return badUsage("name a command, such as `ocelot run ./a.out`");
 }

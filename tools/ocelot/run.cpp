@@ -132,6 +132,21 @@ void prepareCheckpoints(const CheckpointSettings& settings, const FlagValues& fl
   if (!folder.empty()) createFolders(folder);
 }
 
+// Mistakes that are better known before the run.
+void checkGenerators(const Configuration& configuration, const FlagValues& flags) {
+  for (const std::string& path : configuration.plugins) {
+    if (!isRegularFile(path))
+      throw Error(fmt::format("cannot load the plugin {}: there is no such file", path));
+  }
+  for (const auto& [name, value] : flags) {
+    if (name == "--trace-dir") {
+      if (!configuration.metrics.any()) throw Error("--trace-dir needs --trace LIST");
+    } else if (name.starts_with("--trace-") && !configuration.metrics.instructionTrace) {
+      throw Error(fmt::format("{} needs --trace instructionTrace", name));
+    }
+  }
+}
+
 }  // namespace
 
 int run(const RunArguments& arguments) {
@@ -139,6 +154,7 @@ int run(const RunArguments& arguments) {
   {
     const Configuration configuration = exportConfiguration(arguments.flags);
     prepareCheckpoints(configuration.checkpoint, arguments.flags);
+    checkGenerators(configuration, arguments.flags);
     ReportCollector collector(configuration);
     ending = runOnOcelot(arguments.command, configuration, collector);
     ending.status = collector.finish(ending.status);
