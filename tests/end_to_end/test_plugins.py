@@ -66,7 +66,8 @@ class Plugins(EndToEnd):
         self.write("configure.ocelot", "executive: {deviceCount: 2, workerThreadLimit: 3}")
         result = self.execute("./a.out", PTX)
         self.assertEqual((result.status, result.stderr), (0, ""))
-        self.assertEqual(result.stdout, ORIGINAL_ANSWERS)
+        # Warps leave a barrier in any order.
+        self.assertCountEqual(result.stdout.splitlines(), ORIGINAL_ANSWERS.splitlines())
 
     def test_a_program_attaches_generators(self):
         self.shell('nvcc -std=c++20 -cudart none "$0" $(OcelotConfig -x -l)', SOURCES / "attached_generator.cpp")
