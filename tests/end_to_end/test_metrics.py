@@ -115,7 +115,8 @@ class Counts(Measured):
     def test_instruction_trace(self):
         self.measure("--trace", "instructionTrace")
         self.assertEqual(len(self.table("instructionTrace", "pc")), 1264)
-        self.measure("--trace", "instructionTrace", "--trace-blocks", "1", "--trace-threads", "7-8", "--trace-opcodes", "setp,bra")
+        filters = ("--trace-blocks", "1", "--trace-threads", "7-8", "--trace-opcodes", "setp,bra")
+        self.measure("--trace", "instructionTrace", *filters)
         self.assertEqual(
             self.table("instructionTrace", "block thread pc reads writes"),
             ["1 7 9 %tx=0x7 %p=0x0", "1 8 9 %tx=0x8 %p=0x1", "1 7 10 %p=0x0 ", "1 8 10 %p=0x1 "],
@@ -146,7 +147,8 @@ class Counts(Measured):
         )
 
     def test_counts_do_not_depend_on_workers_or_checks(self):
-        self.measure("--trace", "all", "--workers", "3", "--check", "init,sync", "--kernel-name", "loop", kernels=["paper", "loop"])
+        flags = ("--trace", "all", "--workers", "3", "--check", "init,sync", "--kernel-name", "loop")
+        self.measure(*flags, kernels=["paper", "loop"])
         self.assertEqual(self.table("branch", "launch kernel branches threadInstructions"), ["1 loop 12 3072"])
 
 

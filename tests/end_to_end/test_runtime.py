@@ -85,7 +85,7 @@ class Surface(EndToEnd):
         exported = {name for _, kind, name in map(str.split, listing.splitlines()) if kind != "A"}
         tables = {f"{name}@@libcudart.so.13" for name in table("cudart")} | set(table("driver"))
         own = {name for name in exported if name.endswith("@@OCELOT_1")}
-        self.assertEqual(exported - own, tables | {"ocelotMarkPool"})
+        self.assertEqual(exported - own, tables | {"ocelotMarkPool", "ocelotInternalReplay"})
         header = (ROOT / "include/ocelot/api/ocelot.h").read_text()
         declared = header.partition("visibility push")[2].partition("visibility pop")[0]
         self.assertEqual(len(own), declared.count(");"))
