@@ -49,7 +49,9 @@ __global__ void compaction(uint32_t* out) {
   if (key % 4 == 0) out[1 + atomicAdd(out, 1)] = key;
 }
 
-__global__ void keys(uint32_t* out) { out[position()] = static_cast<uint32_t>(scrambled(position())); }
+__global__ void keys(uint32_t* out) {
+  out[position()] = static_cast<uint32_t>(scrambled(position()));
+}
 
 template <class Work>
 void measure(const char* name, Work work) {
@@ -62,7 +64,9 @@ void measure(const char* name, Work work) {
     const auto start = std::chrono::steady_clock::now();
     work(cells);
     cudaDeviceSynchronize();
-    best = std::min(best, std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+    best = std::min(
+        best, std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+                  .count());
   }
   std::printf("%-20s %8.1f ms  %08x\n", name, best, thrust::reduce(out.begin(), out.end()));
 }

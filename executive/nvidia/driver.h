@@ -10,17 +10,34 @@
 namespace ocelot::nvidia {
 
 // cuda.h makes some of these names stand for a later version, such as cuMemcpyHtoD_v2.
-#define OCELOT_DRIVER_FUNCTIONS(X)                                                              \
-  X(cuInit)                                                                                     \
-  X(cuGetErrorName)                                                                             \
-  X(cuDevicePrimaryCtxRetain)                                                                   \
-  X(cuCtxSetCurrent)                                                                            \
-  X(cuCtxSetLimit)                                                                              \
-  X(cuStreamSynchronize) X(cuLinkCreate) X(cuLinkAddData) X(cuLinkComplete) X(cuLinkDestroy)    \
-      X(cuModuleLoadDataEx) X(cuModuleUnload) X(cuModuleGetFunction) X(cuModuleGetGlobal)       \
-          X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuLaunchKernelEx) X(cuMemcpyHtoD)       \
-              X(cuMemcpyDtoH) X(cuMemAddressReserve) X(cuMemCreate) X(cuMemRelease) X(cuMemMap) \
-                  X(cuMemUnmap) X(cuMemSetAccess) X(cuMemHostRegister) X(cuMemHostUnregister)
+#define OCELOT_DRIVER_FUNCTIONS(X) \
+  X(cuInit)                        \
+  X(cuGetErrorName)                \
+  X(cuDevicePrimaryCtxRetain)      \
+  X(cuCtxSetCurrent)               \
+  X(cuCtxSetLimit)                 \
+  X(cuStreamSynchronize)           \
+  X(cuLinkCreate)                  \
+  X(cuLinkAddData)                 \
+  X(cuLinkComplete)                \
+  X(cuLinkDestroy)                 \
+  X(cuModuleLoadDataEx)            \
+  X(cuModuleUnload)                \
+  X(cuModuleGetFunction)           \
+  X(cuModuleGetGlobal)             \
+  X(cuFuncGetAttribute)            \
+  X(cuFuncSetAttribute)            \
+  X(cuLaunchKernelEx)              \
+  X(cuMemcpyHtoD)                  \
+  X(cuMemcpyDtoH)                  \
+  X(cuMemAddressReserve)           \
+  X(cuMemCreate)                   \
+  X(cuMemRelease)                  \
+  X(cuMemMap)                      \
+  X(cuMemUnmap)                    \
+  X(cuMemSetAccess)                \
+  X(cuMemHostRegister)             \
+  X(cuMemHostUnregister)
 
 class DriverError : public Error {
  public:

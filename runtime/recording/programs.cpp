@@ -98,14 +98,14 @@ Program load(const CheckpointFile& file, const ProgramText* substitute) {
 }
 
 executive::Kernel& findKernel(executive::Module& code, const LaunchSetup& setup) {
-  const std::optional<ptx::Definition> definition =
-      setup.unit < code.program().modules().size()
-          ? code.program().resolve(setup.unit, setup.kernel)
-          : std::nullopt;
-  executive::Kernel* const named = code.findKernel(setup.kernel);
-  if (named != nullptr && named->definition == definition) return *named;
-  for (executive::Kernel* kernel : code.kernels()) {
-    if (kernel->definition == definition) return *kernel;
+  if (setup.unit < code.program().modules().size()) {
+    if (const auto definition = code.program().resolve(setup.unit, setup.kernel)) {
+      executive::Kernel* const named = code.findKernel(setup.kernel);
+      if (named != nullptr && named->definition == *definition) return *named;
+      for (executive::Kernel* kernel : code.kernels()) {
+        if (kernel->definition == *definition) return *kernel;
+      }
+    }
   }
   throw checkpoint::Unreadable("its PTX does not define its kernel");
 }

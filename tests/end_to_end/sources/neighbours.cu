@@ -16,7 +16,7 @@ __global__ void shared(int up, int down) {
   extern __shared__ int rest[];
   left[threadIdx.x] = right[threadIdx.x] = rest[threadIdx.x] = 0;
   __syncthreads();
-  if (up >= 0) left[threadIdx.x + up] = 1;  // @left.
+  if (up >= 0) left[threadIdx.x + up] = 1;                   // @left.
   if (up < 0) rest[static_cast<int>(threadIdx.x) + up] = 1;  // @rest.
   __syncthreads();
   out[threadIdx.x] = left[1] + right[static_cast<int>(threadIdx.x) - down] + rest[1];  // @right.
@@ -53,7 +53,8 @@ __global__ void bulk(const int* from, unsigned bytes) {
   asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(barrier));
   asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes));
   asm volatile(
-      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(to),
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+          "r"(to),
       "l"(from), "r"(bytes), "r"(barrier));  // @bulk.
   while (!cuda::ptx::mbarrier_try_wait_parity(&landed, 0)) {
   }
@@ -63,7 +64,7 @@ __global__ void bulk(const int* from, unsigned bytes) {
 __global__ void heap(int index) {
   int* block = new int[4];  // @new.
   out[1] = reinterpret_cast<std::uintptr_t>(block) >> 40;
-  if (index == 0) delete[] block;  // @delete.
+  if (index == 0) delete[] block;                  // @delete.
   *static_cast<volatile int*>(block + index) = 1;  // @useBlock.
 }
 

@@ -1,4 +1,5 @@
-// The program behind tests/checkpoints/hardware: stored pointers, variables, host memory and floats.
+// The program behind tests/checkpoints/hardware: stored pointers, variables, host memory and
+// floats.
 #include <cstdio>
 
 struct Node {
@@ -10,13 +11,15 @@ __constant__ float weights[4];
 __device__ unsigned visits;
 
 __global__ void chain(Node* nodes, float** table) {
-  nodes[threadIdx.x] = {threadIdx.x < 7 ? &nodes[threadIdx.x + 1] : nullptr, table[threadIdx.x % 2]};
+  nodes[threadIdx.x] = {threadIdx.x < 7 ? &nodes[threadIdx.x + 1] : nullptr,
+                        table[threadIdx.x % 2]};
   for (int i = threadIdx.x; i < 64; i += blockDim.x) table[i % 2][i / 2] = __sinf(i) / (i + 3);
 }
 
 __global__ void walk(const Node* head, float* out) {
   float sum = 0;
-  for (int step = 0; head != nullptr; head = head->next) sum += head->values[threadIdx.x] * weights[step++ % 4];
+  for (int step = 0; head != nullptr; head = head->next)
+    sum += head->values[threadIdx.x] * weights[step++ % 4];
   out[threadIdx.x] = expf(sum) + __shfl_xor_sync(~0u, sum, 1);
   atomicAdd(&visits, 1);
 }

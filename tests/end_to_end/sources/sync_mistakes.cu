@@ -74,11 +74,13 @@ __global__ void absent() {
 __global__ void mbarrier(int count, int arrivals, int bytes) {
   __shared__ std::uint64_t ready;
   const auto address = static_cast<unsigned>(__cvta_generic_to_shared(&ready));
-  if (count >= 0) asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(address), "r"(count));  // @init.
+  if (count >= 0)
+    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(address), "r"(count));  // @init.
   if (bytes > 0) asm volatile("mbarrier.expect_tx.shared.b64 [%0], %1;" ::"r"(address), "r"(bytes));
   if (arrivals == 0) return;
-  asm volatile("mbarrier.arrive.shared.b64 _, [%0], %1;" ::"r"(address), "r"(arrivals));  // @arrive.
-  while (!cuda::ptx::mbarrier_try_wait_parity(&ready, 0)) {  // @tryWait.
+  const int n = arrivals;
+  asm volatile("mbarrier.arrive.shared.b64 _, [%0], %1;" ::"r"(address), "r"(n));  // @arrive.
+  while (!cuda::ptx::mbarrier_try_wait_parity(&ready, 0)) {                        // @tryWait.
   }
 }
 
@@ -269,7 +271,8 @@ int main(int, char** argv) {
       {"callback-writes",
        [&] {
          await(true);
-         cudaLaunchHostFunc(newStream(), [](void* at) { dawdle(), *static_cast<int*>(at) = 1; }, word);
+         cudaLaunchHostFunc(
+             newStream(), [](void* at) { dawdle(), *static_cast<int*>(at) = 1; }, word);
        }},
       {"same-stream",
        [&] {

@@ -125,7 +125,8 @@ __global__ void storeInBulk(int* out, int written) {
   __syncthreads();
   if (threadIdx.x != 0) return;
   const unsigned from = __cvta_generic_to_shared(tile);
-  asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 256;" ::"l"(out), "r"(from));  // bulk
+  asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 256;" ::"l"(out),  // bulk
+               "r"(from));
   asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory");
 }
 
@@ -176,7 +177,8 @@ __global__ void addToLowHalf(unsigned* words) {
   unsigned seen = words[threadIdx.x], expected;
   do {
     expected = seen;
-    seen = atomicCAS(&words[threadIdx.x], expected, (expected & 0xffff0000) | (expected + 1 & 0xffff));
+    seen =
+        atomicCAS(&words[threadIdx.x], expected, (expected & 0xffff0000) | (expected + 1 & 0xffff));
   } while (seen != expected);
 }
 __global__ void pairs(const __half2* in, float* out) {
@@ -308,7 +310,9 @@ const std::map<std::string, void (*)(int*)> kCases{
     {"increment/pool", [](int*) { pooled(false); }},
     {"increment/graph", [](int*) { inGraph(kBytes / 2); }},
     {"increment/symbol",
-     [](int*) { increment<<<1, kCount>>>(fresh(), addressOf(outcome)), fetch(addressOf(outcome)); }},
+     [](int*) {
+       increment<<<1, kCount>>>(fresh(), addressOf(outcome)), fetch(addressOf(outcome));
+     }},
     {"copied", [](int* out) { copy<<<1, kCount>>>(fresh(), out), incrementAndFetch(out); }},
     {"branch", [](int* out) { decide<<<1, kCount>>>(firstHalf(), out); }},
     {"address", [](int* out) { gather<<<1, kCount>>>(firstHalf(), out); }},
