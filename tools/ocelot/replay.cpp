@@ -247,7 +247,8 @@ int replay(ReplayArguments arguments) {
   if (!arguments.packFile.empty()) return pack(onlyOne(files, "--pack"), arguments.packFile);
   if (arguments.printPtx) return printPtx(onlyOne(files, "--print-ptx"));
 
-  const std::optional<Shard> rank = arguments.shard.empty() ? Shard::ofThisRank() : std::nullopt;
+  std::optional<Shard> rank = Shard::ofThisRank();
+  if (!arguments.shard.empty()) rank.reset();
   if (rank && rank->count > 1 && !pathsAreOwn) {
     arguments.shard = fmt::format("{}/{}", rank->index, rank->count);
   }
