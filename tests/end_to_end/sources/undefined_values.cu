@@ -125,8 +125,8 @@ __global__ void storeInBulk(int* out, int written) {
   __syncthreads();
   if (threadIdx.x != 0) return;
   const unsigned from = __cvta_generic_to_shared(tile);
-  asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 256;" ::"l"(out),  // bulk
-               "r"(from));
+  asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 256;" ::"l"(out),
+               "r"(from));  // bulk
   asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory");
 }
 
