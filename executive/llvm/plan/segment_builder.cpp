@@ -232,12 +232,12 @@ class SegmentBuilder {
     if (kind != AccessKind::Read) return;
     const Shape shape =
         reach.pattern == Reach::Pattern::Broadcast ? (*this)[reach.address].shape : kIrregular;
-    for (std::uint8_t i = 0; i < count; ++i) {
+    for (std::size_t i = 0; i < count; ++i) {
       define(step.results[i], intern({.kind = Kind::Loaded,
                                       .bits = facts_.placeOf(step.results[i]).bits,
                                       .shape = shape,
                                       .detail = number,
-                                      .element = i}));
+                                      .element = static_cast<std::uint8_t>(i)}));
     }
   }
 
