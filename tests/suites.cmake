@@ -63,7 +63,7 @@ endforeach()
 ocelot_suite(acceptance.replay FULL COMMAND
   Python3::Interpreter ${tests}/checkpoints/replay_programs.py --ocelot $<TARGET_FILE:ocelot>)
 
-ocelot_suite(unit.executive.long FULL COMMAND test_executive [.full])
+ocelot_suite(unit.executive.random FULL COMMAND test_executive "many more*")
 
 set(conform $<TARGET_FILE:ocelot> run --check none --
   ${Python3_EXECUTABLE} ${tests}/conformance/conform.py check --exact)

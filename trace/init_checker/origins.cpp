@@ -74,6 +74,14 @@ std::string adviceFor(const Origin& first) {
   return "new allocations are not cleared; cudaMemset counts bytes, not elements";
 }
 
+// Shared memory that Thrust or CUB declares for a kernel of its own. Their merges compare keys past
+// the end of a tile, and that the outcome cannot matter follows only from the ranges of indices.
+bool isTileOfAlgorithm(const Origin& origin) {
+  if (origin.space != MemorySpace::Shared) return false;
+  const std::string name = demangle(origin.variable);
+  return name.starts_with("thrust::") || name.starts_with("cub::");
+}
+
 // The same whichever thread, unrolled instruction or launch made the mistake.
 std::string keyOf(const Origin& origin) {
   std::set<std::string> places;
@@ -151,7 +159,7 @@ void Origins::report(OriginId id, Use use,
   const bool mayBeScratch = use == Use::HostVisibleStore || use == Use::Abandoned;
   const Origin& first = way.front();
   if (mayBeScratch && isInLibrary(first) && !first.allocation) return;
-  if (isExported(first, services_->memory())) return;
+  if (isTileOfAlgorithm(first) || isExported(first, services_->memory())) return;
   services_->findings().report(explain(way, where(), consequence(use, call), *services_));
 }
 
