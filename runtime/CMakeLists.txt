@@ -5,6 +5,7 @@ list(REMOVE_ITEM model ${faces})
 
 add_library(ocelot_runtime STATIC ${model})
 target_link_libraries(ocelot_runtime PUBLIC ocelot_trace ocelot_executive ocelot_cuda_headers)
+ocelot_precompile(ocelot_runtime)
 
 # cuGetProcAddress needs the version that brought each form of a function.
 set(forms "")
@@ -22,6 +23,7 @@ file(CONFIGURE OUTPUT driver_forms.def CONTENT "${forms}\n")
 
 add_library(ocelot_library SHARED ${faces})
 target_link_libraries(ocelot_library PRIVATE ocelot_runtime ${CMAKE_DL_LIBS})
+ocelot_precompile(ocelot_library)
 target_include_directories(ocelot_library PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(ocelot_library PROPERTIES
   OUTPUT_NAME ocelot LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

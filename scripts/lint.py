@@ -9,6 +9,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -17,6 +18,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 # The build's flags are GCC's, and its warnings are the build's business.
 TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-w", "--extra-arg=-Wno-error"]
+# clang cannot read GCC's.
+PRECOMPILED_HEADER = r'-Winvalid-pch -include (\S+|"[^"]+)/cmake_pch\.hxx"?'
 
 Command = list[str]
 
@@ -35,7 +38,8 @@ def compile_commands() -> dict[Path, list[Command]]:
     """For each source, the commands that compile it, less what does not affect its meaning."""
     commands = defaultdict(list)
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        words = [word for word in shlex.split(entry["command"]) if word != "-Werror"]
+        command = re.sub(PRECOMPILED_HEADER, "", entry["command"])
+        words = [word for word in shlex.split(command) if word != "-Werror"]
         output = words.index("-o")
         commands[Path(entry["file"]).resolve()].append(words[:output] + words[output + 2 :])
     return commands
@@ -58,7 +62,10 @@ def tidy(source: Path, commands: list[Command], cache: Path) -> bool:
     key = tidy_key(commands)
     if key and (cache / key).exists():
         return True
-    done = subprocess.run([*TIDY, "-p", str(BUILD), str(source)], capture_output=True, text=True)
+    with tempfile.TemporaryDirectory() as folder:
+        entries = [{"directory": str(BUILD), "file": str(source), "arguments": command} for command in commands]
+        Path(folder, "compile_commands.json").write_text(json.dumps(entries))
+        done = subprocess.run([*TIDY, "-p", folder, str(source)], capture_output=True, text=True)
     if done.returncode:
         print(done.stdout + done.stderr, end="", flush=True)
     elif key:

@@ -10,6 +10,7 @@ target_link_options(ocelot_tools PUBLIC LINKER:--as-needed)
 file(GLOB sources CONFIGURE_DEPENDS ocelot/*.cpp)
 add_executable(ocelot ${sources})
 target_link_libraries(ocelot PRIVATE ocelot_tools ocelot_trace ocelot_executive ocelot_elf_file CLI11::CLI11)
+ocelot_precompile(ocelot)
 add_dependencies(ocelot ocelot_preload_cuda ocelot_cudart ocelot_cuda)
 # Optimising CLI11 would take a long time and gain nothing.
 set_source_files_properties(ocelot/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
