@@ -9,6 +9,7 @@
 #include "support/configuration_file.h"
 #include "support/diagnostics.h"
 #include "support/files.h"
+#include "support/grant.h"
 #include "support/message_log.h"
 #include "support/path_pattern.h"
 #include "support/relaxed_json.h"

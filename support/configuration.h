@@ -17,10 +17,17 @@ struct CheckpointSettings {
   std::string path = "trace/", prefix = "check", suffix = ".trace";  // As expandPath takes them.
   std::vector<std::string> kernels;
   std::uint64_t launchesPerKernel = 0;  // 0 means all.
-  std::uint64_t firstLaunch = 0, lastLaunch = UINT64_MAX;
+  IndexRange launches;
   bool onlyFindings = false, allMemory = false;
 
   bool operator==(const CheckpointSettings&) const = default;
+};
+
+struct DebuggerSettings {
+  bool enabled = false, alwaysAttach = false;
+  std::string kernelFilter;
+
+  bool operator==(const DebuggerSettings&) const = default;
 };
 
 // The settings in force: the defaults, then configure.ocelot, then the launcher's flags.
@@ -43,9 +50,11 @@ struct Configuration {
   std::string sarifFile, logFile;  // Likewise.
   unsigned printLimit = 100;       // 0 means none.
   unsigned seeds = 1;
+  unsigned timeoutSeconds = 0;  // Of one launch. 0 means none.
   std::vector<std::string> suppressions, suppressionFiles;
   std::vector<std::string> kernelNames, excludedKernelNames;  // As KernelFilter takes them.
   CheckpointSettings checkpoint;
+  DebuggerSettings debugger;
   MetricSettings metrics;
   std::vector<std::string> plugins;  // Absolute.
 

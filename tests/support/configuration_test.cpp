@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "support/configuration_file.h"
+#include "support/grant.h"
 #include "support/relaxed_json.h"
 #include "support/text.h"
 #include "tests/support/sandbox.h"

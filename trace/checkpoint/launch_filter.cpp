@@ -16,7 +16,7 @@ bool LaunchFilter::matches(std::string_view kernel) const {
 }
 
 bool LaunchFilter::chooses(std::uint64_t number, std::string_view kernel) {
-  if (number < settings_.firstLaunch || number > settings_.lastLaunch) return false;
+  if (!settings_.launches.holds(number)) return false;
   const std::lock_guard lock(mutex_);
   auto left = wanted_.find(kernel);
   if (left == wanted_.end()) {
