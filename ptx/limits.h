@@ -13,6 +13,7 @@ inline constexpr std::uint64_t kMostVariableBytes = std::uint64_t{1} << 48;
 inline constexpr std::uint64_t kMostImpliedBytes = std::uint64_t{64} << 20;
 inline constexpr std::size_t kDeepestBlock = 1000;
 inline constexpr unsigned kDeepestExpression = 200;
+inline constexpr unsigned kDeepestType = 1000;  // In debug information.
 inline constexpr std::size_t kMostDimensions = 32;
 
 }  // namespace ocelot::ptx

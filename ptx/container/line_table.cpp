@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "ptx/container/cursor.h"
 #include "support/diagnostics.h"
 
 namespace ocelot::ptx::container {
@@ -11,50 +12,11 @@ constexpr std::string_view kWhat = "a part of a line table";
 constexpr std::uint8_t kInlinedCall = 0x90, kFunctionName = 0x91;
 constexpr std::size_t kLongestPath = 4096;
 
-class Cursor {
- public:
-  Cursor(Bytes bytes, std::uint64_t at) : bytes_(bytes), at_(at) {}
-
-  std::uint64_t at() const { return at_; }
-  bool atEnd() const { return at_ >= bytes_.size(); }
-
-  template <typename T>
-  T fixed() {
-    at_ += sizeof(T);
-    return bytes_.read<T>(at_ - sizeof(T), kWhat);
-  }
-
-  // LEB128.
-  std::uint64_t number(bool isSigned = false) {
-    std::uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64;) {
-      const auto byte = fixed<std::uint8_t>();
-      value |= std::uint64_t{byte & 0x7fU} << shift;
-      shift += 7;
-      if (byte & 0x80) continue;
-      return isSigned && (byte & 0x40) && shift < 64 ? value | ~std::uint64_t{0} << shift : value;
-    }
-    throw Error("corrupt: a number in a line table has no end");
-  }
-
-  std::string text() {
-    std::string text;
-    while (const char next = fixed<char>()) text += next;
-    if (text.size() > kLongestPath) throw Error("corrupt: a path in a line table is too long");
-    return text;
-  }
-
-  // A cursor over the next bytes, which this one skips.
-  Cursor take(std::uint64_t size) {
-    bytes_.slice(at_, size, kWhat);
-    at_ += size;
-    return {bytes_.slice(0, at_, kWhat), at_ - size};
-  }
-
- private:
-  Bytes bytes_;
-  std::uint64_t at_;
-};
+std::string pathAt(Cursor& cursor) {
+  const std::string_view path = cursor.text();
+  if (path.size() > kLongestPath) throw Error("corrupt: a path in a line table is too long");
+  return std::string(path);
+}
 
 class UnitReader {
  public:
@@ -79,8 +41,8 @@ class UnitReader {
     }
 
     std::vector<std::string> folders(1);
-    for (std::string folder; !(folder = header.text()).empty();) folders.push_back(folder + '/');
-    for (std::string name; !(name = header.text()).empty();) {
+    for (std::string folder; !(folder = pathAt(header)).empty();) folders.push_back(folder + '/');
+    for (std::string name; !(name = pathAt(header)).empty();) {
       const std::uint64_t folder = header.number();
       header.number();  // The file's time and size.
       header.number();
@@ -145,7 +107,7 @@ class UnitReader {
 
 std::vector<LineUnit> readLineTable(Bytes section) {
   std::vector<LineUnit> units;
-  for (Cursor table(section, 0); !table.atEnd();) {
+  for (Cursor table(section, 0, kWhat); !table.atEnd();) {
     units.push_back(UnitReader().read(table.take(table.fixed<std::uint32_t>())));
   }
   return units;
