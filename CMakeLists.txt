@@ -28,7 +28,7 @@ include(cmake/layers.cmake)
 include(cmake/toolkit.cmake)
 
 # Each layer uses only those before it.
-foreach(layer support ptx executive trace runtime tools)
+foreach(layer support ptx executive trace runtime libraries tools)
   add_subdirectory(${layer})
 endforeach()
 

@@ -32,16 +32,17 @@ target_link_options(ocelot_library PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LINKER:--exclude-libs=ALL,-Bsymbolic,--as-needed,--gc-sections,-O1,-z,nodelete)
 
-# lib/ocelot/ holds libraries with NVIDIA's names that only bring in libocelot.so.
-function(ocelot_stand_in name face version)
-  add_library(ocelot_${name} SHARED stand_in.c)
-  target_link_libraries(ocelot_${name} PRIVATE ocelot_library)
-  target_compile_definitions(ocelot_${name} PRIVATE OCELOT_SYMBOLS="${face}/symbols.def")
-  target_link_options(ocelot_${name} PRIVATE LINKER:--no-as-needed,--filter=libocelot.so ${ARGN})
+# lib/ocelot/ holds libraries with NVIDIA's names that only bring in one of ours, the filtee.
+function(ocelot_stand_in name filtee stem version symbols)
+  add_library(ocelot_${name} SHARED ${PROJECT_SOURCE_DIR}/runtime/stand_in.c)
+  target_link_libraries(ocelot_${name} PRIVATE ${filtee})
+  cmake_path(RELATIVE_PATH symbols BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/runtime)
+  target_compile_definitions(ocelot_${name} PRIVATE OCELOT_SYMBOLS="${symbols}")
+  target_link_options(ocelot_${name} PRIVATE LINKER:--no-as-needed,--filter=$<TARGET_FILE_NAME:${filtee}> ${ARGN})
   set_target_properties(ocelot_${name} PROPERTIES
-    OUTPUT_NAME ${name} SOVERSION ${version} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ocelot
+    OUTPUT_NAME ${stem} SOVERSION ${version} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ocelot
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/..")
 endfunction()
-ocelot_stand_in(cudart cudart 13
+ocelot_stand_in(cudart ocelot_library cudart 13 ${CMAKE_CURRENT_SOURCE_DIR}/cudart/symbols.def
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cudart/stand_in.map)
-ocelot_stand_in(cuda driver 1)
+ocelot_stand_in(cuda ocelot_library cuda 1 ${CMAKE_CURRENT_SOURCE_DIR}/driver/symbols.def)

@@ -11,6 +11,7 @@
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/host_events.h"
 #include "runtime/errors.h"
+#include "runtime/library_call.h"
 #include "runtime/log.h"
 #include "runtime/machine.h"
 #include "runtime/per_thread.h"
@@ -60,15 +61,19 @@ void logFailure(const char* name, int status) {
   logging = false;
 }
 
-void explainOnce(std::string_view reason) {
-  perThread<Explanation>().text = reason;
-  if (thisCall().name != nullptr && callsAreWatched()) lastReason() = reason;
+void sayOnce(std::string_view reason) {
   constexpr std::size_t kMostRemembered = 1024;
   static std::mutex mutex;
   static auto& said = *new std::set<std::string>;
   const std::lock_guard lock(mutex);
   if (said.size() == kMostRemembered) said.clear();
   if (said.emplace(reason).second) printError(reason);
+}
+
+void explainOnce(std::string_view reason) {
+  perThread<Explanation>().text = reason;
+  if (thisCall().name != nullptr && callsAreWatched()) lastReason() = reason;
+  sayOnce(reason);
 }
 
 int runGuarded(int (*run)(const void*), const void* body) {
@@ -118,6 +123,29 @@ cudaError_t readLastError(const char* name) {
 CallState& thisCall() {
   static thread_local CallState state;
   return state;
+}
+
+int enterLibrary(const char* name, const std::function<LibraryStatus()>& body) {
+  CallState& call = thisCall();
+  const bool isOutermost = call.name == nullptr;
+  if (isOutermost) {
+    call.name = name;
+    call.face = Face::Runtime;
+    if (callsAreWatched()) announce(&Generator::apiCallBegins, name, call.face, 0);
+  }
+  const LibraryStatus status = body();
+  const char* const outermost = call.name;
+  if (isOutermost) call.name = nullptr;
+  if (!status.reason.empty()) sayOnce(fmt::format("{}: {}", outermost, status.reason));
+  if (isOutermost && callsAreWatched()) {
+    raise(Events::ApiCalls, &Generator::apiCall,
+          {.call = name,
+           .status = status.code,
+           .statusName = status.name,
+           .reason = status.reason,
+           .byLibrary = true});
+  }
+  return status.code;
 }
 
 int detail::enter(const char* name, Face face, int (*run)(const void*), const void* body) {

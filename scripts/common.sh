@@ -70,14 +70,14 @@ use_cuda_13() {
     done
     install_from_conda_forge nvcc \
         "CUDA 13's nvcc was not found. Install NVIDIA's CUDA Toolkit 13 (no driver is needed) and put nvcc on PATH." \
-        cuda-nvcc-impl cuda-version=13.0
+        cuda-nvcc-impl libcublas-dev libcufft-dev libcurand-dev cuda-version=13.0
     PATH=$cache/nvcc/bin:$PATH
 }
 
 install_dependencies() {
     install_packages g++ cmake ninja-build ccache python3 binutils catch2 libboost1.81-dev \
         libcli11-dev libdw-dev libfmt-dev liblz4-dev libxxhash-dev libzstd-dev nlohmann-json3-dev \
-        clang-19 llvm-19-dev
+        libopenblas-pthread-dev clang-19 llvm-19-dev
     use_cuda_13
 }
 

@@ -11,13 +11,13 @@ file(GLOB sources CONFIGURE_DEPENDS ocelot/*.cpp)
 add_executable(ocelot ${sources})
 target_link_libraries(ocelot PRIVATE ocelot_tools ocelot_trace ocelot_executive ocelot_elf_file CLI11::CLI11)
 ocelot_precompile(ocelot)
-add_dependencies(ocelot ocelot_preload_cuda ocelot_cudart ocelot_cuda)
+add_dependencies(ocelot ocelot_preload_cuda ocelot_cudart ocelot_cuda ocelot_libraries)
 # Optimising CLI11 would take a long time and gain nothing.
 set_source_files_properties(ocelot/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(OcelotConfig config/main.cpp config/plain_path.cpp)
 target_link_libraries(OcelotConfig PRIVATE ocelot_tools)
-add_dependencies(OcelotConfig ocelot_cudart ocelot_cuda)
+add_dependencies(OcelotConfig ocelot_cudart ocelot_cuda ocelot_libraries)
 
 # libgpuocelot.so is a client of libocelot.so, which lies beside it.
 add_library(gpuocelot SHARED ptx_run/ptx_run.cpp)

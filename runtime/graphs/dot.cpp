@@ -10,6 +10,7 @@ namespace {
 
 // A kernel is labelled by its mangled name, which needs no escaping.
 std::string_view labelOf(const Payload& payload) {
+  if (const auto* const call = std::get_if<LibraryCall>(&payload)) return call->name;
   switch (payload.type()) {
     case CU_GRAPH_NODE_TYPE_KERNEL: return std::get<KernelNode>(payload).kernel.launch.kernel->name;
     case CU_GRAPH_NODE_TYPE_MEMCPY: return "MEMCPY";

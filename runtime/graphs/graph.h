@@ -59,9 +59,9 @@ struct ConditionalNode {
   std::vector<CUgraph> bodyHandles;  // Lent to the application.
 };
 
-struct Payload
-    : std::variant<EmptyNode, KernelNode, CopyNode, Fill, HostCall, WordOperations, ChildNode,
-                   EventRecordNode, EventWaitNode, AllocateNode, FreeNode, ConditionalNode> {
+struct Payload : std::variant<EmptyNode, KernelNode, CopyNode, Fill, HostCall, WordOperations,
+                              ChildNode, EventRecordNode, EventWaitNode, AllocateNode, FreeNode,
+                              ConditionalNode, LibraryCall> {
   using variant::variant;
 
   CUgraphNodeType type() const;

@@ -19,6 +19,7 @@ std::optional<Operation> workOf(const Payload& payload) {
   if (const auto* const fill = std::get_if<Fill>(&payload)) return *fill;
   if (const auto* const call = std::get_if<HostCall>(&payload)) return *call;
   if (const auto* const words = std::get_if<WordOperations>(&payload)) return *words;
+  if (const auto* const call = std::get_if<LibraryCall>(&payload)) return *call;
   return std::nullopt;
 }
 

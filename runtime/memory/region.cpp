@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
-#include <limits>
 
+#include "ocelot/trace/work_events.h"
 #include "runtime/machine.h"
 
 namespace ocelot::runtime {
@@ -44,13 +44,7 @@ Region Region::at(std::uint64_t x, std::uint64_t y, std::uint64_t z) const {
 }
 
 std::uint64_t Region::span(const Extent& extent) const {
-  if (extent.empty()) return 0;
-  std::uint64_t rows = 0, slices = 0, total = 0;
-  const bool overflows = __builtin_mul_overflow(extent.height - 1, pitch, &rows) ||
-                         __builtin_mul_overflow(extent.depth - 1, slicePitch, &slices) ||
-                         __builtin_add_overflow(rows, slices, &total) ||
-                         __builtin_add_overflow(total, extent.width, &total);
-  return overflows ? std::numeric_limits<std::uint64_t>::max() : total;
+  return Box{address, extent.width, extent.height, extent.depth, pitch, slicePitch}.extent();
 }
 
 bool perform(const Copy& copy) {

@@ -91,6 +91,8 @@ executive::LaunchResult runAndRecord(const KernelLaunch& kernel, StickyError& er
   return runWithDescendants(kernel, error);
 }
 
+MemoryWork::MemoryWork() : turn_(recorder != nullptr ? std::make_unique<Turn>() : nullptr) {}
+
 MemoryWork::MemoryWork(const Copy& copy) {
   begin(copy.destination, &copy.source, copy.extent, true);
 }

@@ -22,6 +22,8 @@ executive::LaunchResult runAndRecord(const KernelLaunch& kernel, StickyError& er
 // Lives while a stream reads or writes memory itself.
 class MemoryWork {
  public:
+  // Work that does not know yet what it will touch.
+  MemoryWork();
   explicit MemoryWork(const Copy& copy);
   explicit MemoryWork(const Fill& fill);
   // One word, which a running kernel may be waiting for.

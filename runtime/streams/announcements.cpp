@@ -10,6 +10,7 @@
 #include "runtime/call.h"
 #include "runtime/context.h"
 #include "runtime/machine.h"
+#include "runtime/streams/library_work.h"
 #include "runtime/streams/word_operations.h"
 
 namespace ocelot::runtime {
@@ -59,6 +60,11 @@ class Description {
     event.words = words_;
   }
   void operator()(const HostCall&) { event.kind = WorkKind::HostFunction; }
+  void operator()(const LibraryCall& call) {
+    event.kind = WorkKind::Library;
+    event.call = call.name;
+    event.addedAt = call.shared->calledAt;
+  }
   void operator()(const NamedTask& task) {
     event.kind = task.kind;
     event.destination = {task.address, task.bytes};
@@ -142,10 +148,13 @@ void announceBeginning(const Operation& operation, const WorkTag& tag) {
   raise(Events::Work, &Generator::workBegins, Description(operation, tag).event);
 }
 
-void announceCompletion(const Operation& operation, const WorkTag& tag, CUresult status) {
+void announceCompletion(const Operation& operation, const WorkTag& tag, CUresult status,
+                        const OperandLog& operands) {
   if (!isTold(operation, tag)) return;
   Description description(operation, tag);
   description.event.status = status;
+  description.event.operands = operands.used;
+  description.event.refused = operands.refused ? &*operands.refused : nullptr;
   raise(Events::Work, &Generator::workEnds, description.event);
 }
 
@@ -154,7 +163,7 @@ void announceDone(const Operation& operation) {
   const WorkTag tag = newTags(nullptr);
   announceSubmission(operation, tag, hostThread());
   announceBeginning(operation, tag);
-  announceCompletion(operation, tag, CUDA_SUCCESS);
+  announceCompletion(operation, tag, CUDA_SUCCESS, {});
 }
 
 }  // namespace ocelot::runtime

@@ -11,6 +11,7 @@
 namespace ocelot::runtime {
 
 class Stream;
+struct OperandLog;
 
 // Whether a generator takes work or ordering events.
 bool streamsAreWatched();
@@ -46,7 +47,8 @@ class Point {
 WorkTag newTags(const Stream* stream, std::uint64_t count = 1);
 void announceSubmission(const Operation& operation, const WorkTag& tag, Party party);
 void announceBeginning(const Operation& operation, const WorkTag& tag);
-void announceCompletion(const Operation& operation, const WorkTag& tag, CUresult status);
+void announceCompletion(const Operation& operation, const WorkTag& tag, CUresult status,
+                        const OperandLog& operands);
 // For work that the calling thread does itself, at once.
 void announceDone(const Operation& operation);
 

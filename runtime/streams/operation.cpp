@@ -9,6 +9,7 @@
 #include "runtime/machine.h"
 #include "runtime/recording/recording.h"
 #include "runtime/streams/announcements.h"
+#include "runtime/streams/library_work.h"
 #include "runtime/streams/word_operations.h"
 #include "support/configuration.h"
 #include "support/diagnostics.h"
@@ -41,6 +42,7 @@ CUresult statusOf(executive::LaunchStatus status) {
 
 struct Executor {
   StickyError& error;
+  OperandLog& operands;
 
   void operator()(const KernelLaunch& kernel) const {
     const executive::LaunchResult result = runAndRecord(kernel, error);
@@ -61,6 +63,7 @@ struct Executor {
   void operator()(const HostCall& call) const {
     runCallback([&] { call.function(call.argument); });
   }
+  void operator()(const LibraryCall& call) const { error.set(perform(call, operands)); }
   void operator()(const Task& task) const { task(error); }
   void operator()(const NamedTask& task) const {
     if (task.run) task.run(error);
@@ -75,11 +78,12 @@ struct Executor {
 
 thread_local const WorkTag* running = nullptr;
 
-void attempt(const Operation& operation, StickyError& error, const WorkTag& tag) {
+void attempt(const Operation& operation, StickyError& error, const WorkTag& tag,
+             OperandLog& operands) {
   if (error.get() != CUDA_SUCCESS && !isTask(operation)) return;
   try {
     announceBeginning(operation, tag);
-    std::visit(Executor{error}, operation);
+    std::visit(Executor{error, operands}, operation);
   } catch (const std::exception& failure) {
     printError(std::string("work in a stream failed: ") + failure.what());
     error.set(CUDA_ERROR_LAUNCH_FAILED);
@@ -97,11 +101,12 @@ void execute(const Operation& operation, StickyError& error, WorkTag tag) {
     tag.nested = true;
     tag.addedAt = addedAt;
   }
-  if (tag.id == 0) return attempt(operation, error, tag);
+  OperandLog operands;
+  if (tag.id == 0) return attempt(operation, error, tag, operands);
   const WorkTag* const outer = std::exchange(running, &tag);
-  attempt(operation, error, tag);
+  attempt(operation, error, tag, operands);
   running = outer;
-  announceCompletion(operation, tag, error.get());
+  announceCompletion(operation, tag, error.get(), operands);
 }
 
 void runCallback(const std::function<void()>& callback) {

@@ -11,8 +11,9 @@
 #include "runtime/memory/region.h"
 
 namespace ocelot {
+class LibraryWork;
 enum class WorkKind : std::uint8_t;
-}
+}  // namespace ocelot
 
 namespace ocelot::runtime {
 
@@ -49,6 +50,17 @@ struct WordOperations {
   std::vector<CUstreamBatchMemOpParams> steps;
 };
 
+// What a library computes on the host in place of a kernel.
+struct LibraryCall {
+  struct Shared {
+    std::function<void(LibraryWork&)> run;
+    HostStack calledAt;  // Empty unless a generator watches streams.
+  };
+  const char* name;
+  unsigned device;
+  std::shared_ptr<const Shared> shared;
+};
+
 // The runtime's own work. It runs even after a fault, and cannot be captured.
 using Task = std::function<void(StickyError&)>;
 
@@ -60,7 +72,8 @@ struct NamedTask {
   std::uint64_t bytes = 0;
 };
 
-using Operation = std::variant<KernelLaunch, Copy, Fill, HostCall, WordOperations, Task, NamedTask>;
+using Operation =
+    std::variant<KernelLaunch, Copy, Fill, HostCall, WordOperations, LibraryCall, Task, NamedTask>;
 
 inline bool isTask(const Operation& operation) {
   return std::holds_alternative<Task>(operation) || std::holds_alternative<NamedTask>(operation);

@@ -17,7 +17,7 @@ namespace {
 Installation forFlags() { return {plainPath(Installation::find().prefix)}; }
 
 // Both nvcc and g++ accept this way to give a search path. The second folder serves a program that
-// also names -lcuda or -lcudart.
+// also names -lcuda, -lcudart or a library such as -lcublas.
 std::string linkFlags() {
   const Installation ocelot = forFlags();
   return fmt::format("-L{0} -L{1} -locelot -Xlinker -rpath={0}:{1}", ocelot.libraries(),

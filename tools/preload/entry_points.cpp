@@ -98,19 +98,6 @@ ocelotEntryPoints:
 
 namespace {
 
-// The copy that the program is linked against, or else the one in the folder above this library.
-void* openLibrary() {
-  if (void* loaded = dlopen(OCELOT_LIBRARY, RTLD_LAZY | RTLD_NOLOAD)) return loaded;
-  Dl_info self{};
-  dladdr(ocelotEntryPoints, &self);
-  const int folder = static_cast<int>(std::strrchr(self.dli_fname, '/') - self.dli_fname);
-  char path[PATH_MAX];
-  std::snprintf(path, sizeof path, "%.*s/../" OCELOT_LIBRARY, folder, self.dli_fname);
-  void* library = dlopen(path, RTLD_LAZY);
-  if (!library) stop("cannot load the emulator: %s", dlerror());
-  return library;
-}
-
 // NVIDIA's runtime starts by looking up the driver's functions, so these callers are examined.
 bool isGuarded(std::size_t index) { return kNames[index].starts_with("cuGetProcAddress"); }
 
@@ -118,7 +105,8 @@ void* lookUp(std::size_t index) {
   static std::atomic<void*> library;
   if (!library) {
     // All at once: later calls then never wait for the loader's lock.
-    void* opened = openLibrary();
+    void* opened = openOwnLibrary(OCELOT_LIBRARY);
+    if (!opened) stop("cannot load the emulator: %s", dlerror());
     for (std::size_t other = 0; other < kCount; ++other) {
       if (!isGuarded(other)) ocelotTargets[other] = dlsym(opened, kNames[other].data());
     }
@@ -135,6 +123,16 @@ int refuse() {
 }
 
 }  // namespace
+
+void* openOwnLibrary(const char* name) {
+  if (void* loaded = dlopen(name, RTLD_LAZY | RTLD_NOLOAD)) return loaded;
+  Dl_info self{};
+  dladdr(ocelotEntryPoints, &self);
+  const int folder = static_cast<int>(std::strrchr(self.dli_fname, '/') - self.dli_fname);
+  char path[PATH_MAX];
+  std::snprintf(path, sizeof path, "%.*s/../%s", folder, self.dli_fname, name);
+  return dlopen(path, RTLD_LAZY);
+}
 
 void* ocelotBind(unsigned index, const void* caller) {
   const int error = errno;

@@ -9,4 +9,8 @@ namespace ocelot::preload {
 // The address of the function with this name, or null if the API has none.
 const void* findEntryPoint(std::string_view name);
 
+// The copy that the program is linked against, or else the one in the folder above this library.
+// As dlopen, it gives null if that fails.
+void* openOwnLibrary(const char* name);
+
 }  // namespace ocelot::preload

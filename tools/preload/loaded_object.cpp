@@ -9,6 +9,20 @@
 #include "tools/preload/elf_file.h"
 
 namespace ocelot::preload {
+namespace {
+
+// The last symbol ends the chain of the bucket that starts last.
+std::size_t countSymbols(const Elf64_Word* gnuHash) {
+  const std::size_t firstHashed = gnuHash[1], filterWords = gnuHash[2];
+  const std::span buckets(gnuHash + 4 + 2 * filterWords, gnuHash[0]);
+  std::size_t last = buckets.empty() ? 0 : std::ranges::max(buckets);
+  if (last < firstHashed) return firstHashed;
+  const Elf64_Word* const chains = buckets.data() + buckets.size();
+  while ((chains[last - firstHashed] & 1) == 0) ++last;
+  return last + 1;
+}
+
+}  // namespace
 
 LoadedObject LoadedObject::executable() {
   return *containing(reinterpret_cast<const void*>(getauxval(AT_ENTRY)));
@@ -62,14 +76,25 @@ bool LoadedObject::contains(const void* address) const {
   });
 }
 
-std::optional<Elf64_Xword> LoadedObject::dynamicValue(Elf64_Sxword tag) const {
+const Elf64_Dyn* LoadedObject::dynamicEntry(Elf64_Sxword tag) const {
   const auto segment = std::ranges::find(segments_, PT_DYNAMIC, &Elf64_Phdr::p_type);
-  if (segment == segments_.end()) return std::nullopt;
+  if (segment == segments_.end()) return nullptr;
   const auto* entry = reinterpret_cast<const Elf64_Dyn*>(at(segment->p_vaddr));
   for (; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == tag) return entry->d_un.d_val;
+    if (entry->d_tag == tag) return entry;
   }
-  return std::nullopt;
+  return nullptr;
+}
+
+std::optional<Elf64_Xword> LoadedObject::dynamicValue(Elf64_Sxword tag) const {
+  const Elf64_Dyn* const entry = dynamicEntry(tag);
+  return entry ? std::optional(entry->d_un.d_val) : std::nullopt;
+}
+
+void LoadedObject::dropConstructorsAndDestructors() const {
+  for (const Elf64_Sxword size : {DT_INIT_ARRAYSZ, DT_FINI_ARRAYSZ}) {
+    if (const Elf64_Dyn* const entry = dynamicEntry(size)) overwrite(entry->d_un.d_val, 0);
+  }
 }
 
 const char* LoadedObject::dynamicTable(Elf64_Sxword tag) const {
@@ -91,9 +116,10 @@ std::string_view LoadedObject::dynamicString(Elf64_Xword offset) const {
 }
 
 std::span<const Elf64_Sym> LoadedObject::dynamicSymbols() const {
-  // Only the older hash table, which NVIDIA's libraries have, says how many there are.
   const auto* const hash = reinterpret_cast<const Elf64_Word*>(dynamicTable(DT_HASH));
-  return {reinterpret_cast<const Elf64_Sym*>(dynamicTable(DT_SYMTAB)), hash ? hash[1] : 0};
+  const auto* const gnuHash = reinterpret_cast<const Elf64_Word*>(dynamicTable(DT_GNU_HASH));
+  const std::size_t count = hash ? hash[1] : gnuHash ? countSymbols(gnuHash) : 0;
+  return {reinterpret_cast<const Elf64_Sym*>(dynamicTable(DT_SYMTAB)), count};
 }
 
 std::array<std::span<const Elf64_Rela>, 2> LoadedObject::relocations() const {

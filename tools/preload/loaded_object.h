@@ -36,6 +36,8 @@ class LoadedObject {
   std::array<std::span<const Elf64_Rela>, 2> relocations() const;
   // Changes an aligned word of the object, even if it is read-only.
   void overwrite(const std::uint64_t& word, std::uint64_t value) const;
+  // Only before its constructors have begun.
+  void dropConstructorsAndDestructors() const;
 
  private:
   // The protection that the loader left on the page.
@@ -43,6 +45,7 @@ class LoadedObject {
   // Null if the dynamic section has no such entry.
   const char* dynamicTable(Elf64_Sxword tag) const;
   std::string_view dynamicString(Elf64_Xword offset) const;
+  const Elf64_Dyn* dynamicEntry(Elf64_Sxword tag) const;
   std::optional<Elf64_Xword> dynamicValue(Elf64_Sxword tag) const;
   std::span<const char> dynamicStrings() const;
 

@@ -1,10 +1,8 @@
 #include "tools/preload/redirect.h"
 
-#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstring>
@@ -13,19 +11,13 @@
 #include "tools/preload/elf_file.h"
 #include "tools/preload/entry_points.h"
 #include "tools/preload/guard.h"
+#include "tools/preload/jumps.h"
+#include "tools/preload/replaced_libraries.h"
 
 namespace ocelot::preload {
 namespace {
 
 constexpr std::string_view kRegistration = "__cudaRegisterFatBinary";
-
-// movabs $target, %r11; jmp *%r11
-using Jump = std::array<unsigned char, 13>;
-Jump jumpTo(const void* target) {
-  Jump code{0x49, 0xbb, 0, 0, 0, 0, 0, 0, 0, 0, 0x41, 0xff, 0xe3};
-  std::memcpy(&code[2], &target, sizeof target);
-  return code;
-}
 
 // The functions of NVIDIA's runtime that an object's symbols show.
 class Runtime {
@@ -50,33 +42,21 @@ class Runtime {
   }
 
   void redirect() const {
-    protectCode(PROT_READ | PROT_WRITE | PROT_EXEC);
+    protectCode(object_, PROT_READ | PROT_WRITE | PROT_EXEC);
     file_.forEachFunction(kRegistration, [&](std::string_view name, const Elf64_Sym& symbol) {
       if (!name.starts_with("cuda") && !name.starts_with("__cuda")) return;
-      // NVIDIA's functions are 16 bytes apart, however short.
-      if (symbol.st_size < sizeof(Jump) && symbol.st_value % 16 != 0) return;
+      if (!hasRoomForJump(symbol)) return;
       if (const void* entryPoint = findEntryPoint(name)) {
         std::ranges::copy(jumpTo(entryPoint), object_.at(symbol.st_value));
       }
     });
-    protectCode(PROT_READ | PROT_EXEC);
+    protectCode(object_, PROT_READ | PROT_EXEC);
   }
 
  private:
   // The file may have been replaced since the loader read it.
   bool isLoadedFile() const {
     return std::ranges::equal(std::as_bytes(file_.segments()), std::as_bytes(object_.segments()));
-  }
-
-  void protectCode(int protection) const {
-    for (const Elf64_Phdr& segment : object_.segments()) {
-      if (segment.p_type != PT_LOAD || (segment.p_flags & (PF_X | PF_W)) != PF_X) continue;
-      const std::size_t skew = segment.p_vaddr % getauxval(AT_PAGESZ);
-      if (mprotect(object_.at(segment.p_vaddr - skew), segment.p_memsz + skew, protection) != 0) {
-        stop("cannot replace the CUDA runtime in %s: %s. Relink it with `nvcc -cudart shared`.",
-             object_.name(), std::strerror(errno));
-      }
-    }
   }
 
   const LoadedObject& object_;
@@ -112,7 +92,7 @@ extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
   const std::optional<LoadedObject> object = LoadedObject::containing(__builtin_return_address(0));
   if (!object) return;
   wrapCompilers(*object);
-  if (object->isExecutable()) return;
+  if (object->isExecutable() || displaceLibrary(*object)) return;
   noticeDriver(*object);
   redirect(*object);
 }

@@ -36,6 +36,7 @@ bool overlap(const Box& a, const Box& b) {
 
 std::string statusOf(const ApiCallEvent& event) {
   if (event.statusName.empty()) return fmt::format("status {}", event.status);
+  if (event.byLibrary) return std::string(event.statusName);
   return fmt::format("{} ({})", event.statusName, event.statusText);
 }
 
@@ -65,7 +66,7 @@ class ApiChecker final : public Generator {
   void apiCall(const ApiCallEvent& event) override {
     if (std::exchange(callIsExplained, false) || event.status == 0) return;
     if (isAnswer(event.call, event.statusName)) return;
-    if (isSticky(event)) return;
+    if (event.byLibrary ? hasWorkFailed() : isSticky(event)) return;
     if (event.statusIsHidden) return rememberRefusal(event);
     Finding finding = findingAt(event.call, services_->hostStack());
     finding.message = fmt::format("{} fails with {}", event.call, statusOf(event));
@@ -101,6 +102,7 @@ class ApiChecker final : public Generator {
 
   void workEnds(const WorkEvent& event) override {
     if (event.status == 0) return;
+    if (event.refused != nullptr && memoryIsChecked_) faultIsExplained_ = true;
     const std::lock_guard lock(mutex_);
     failures_.try_emplace(event.status, Failure{std::string(event.kernel)});
   }
@@ -139,6 +141,11 @@ class ApiChecker final : public Generator {
   static std::string subjectOf(const Failure& failure) {
     if (failure.kernel.empty()) return "work in a stream";
     return "kernel " + printable(demangle(failure.kernel), 80);
+  }
+
+  bool hasWorkFailed() {
+    const std::lock_guard lock(mutex_);
+    return !failures_.empty();
   }
 
   // Every call fails after a kernel has. That is one mistake, told at the first of them.

@@ -1,5 +1,8 @@
 #include "trace/init_checker/host_work.h"
 
+#include <fmt/core.h>
+
+#include <optional>
 #include <utility>
 
 #include "ocelot/trace/finding.h"
@@ -13,6 +16,17 @@ void forEachRow(const Box& box, Visit visit) {
   for (std::uint64_t z = 0; z < box.depth; ++z) {
     for (std::uint64_t y = 0; y < box.height; ++y) visit(y, z);
   }
+}
+
+std::optional<std::uint64_t> firstUndefined(const Region& region, const Box& box) {
+  std::optional<std::uint64_t> first;
+  forEachRow(box, [&](std::uint64_t y, std::uint64_t z) {
+    std::uint64_t offset = box.row(y, z) - region.address;
+    if (first || region.bytes.isDefined(offset, offset + box.width)) return;
+    while (region.bytes.isDefined(offset, offset + 1)) ++offset;
+    first = offset;
+  });
+  return first;
 }
 
 }  // namespace
@@ -66,6 +80,10 @@ void HostWork::begins(const WorkEvent& work) {
 }
 
 void HostWork::ends(const WorkEvent& work) {
+  for (const Operand& operand : work.operands) {
+    if (operand.use != OperandUse::Write && context_.checksMemory) read(work, operand);
+    if (operand.use != OperandUse::Read) define(operand.box);
+  }
   if (work.kind != WorkKind::Copy) return;
   const std::lock_guard lock(mutex_);
   stacks_.erase(work.id);
@@ -78,6 +96,25 @@ void HostWork::define(const Box& box) {
     const std::uint64_t offset = box.row(y, z) - region->address;
     region->bytes.define(offset, offset + box.width);
   });
+}
+
+// Values are not followed through a library, so to read one there is to use it.
+void HostWork::read(const WorkEvent& work, const Operand& operand) {
+  const auto region = context_.global.share(operand.box.address);
+  if (!region || region->isHostVisible() || region->bytes.isComplete()) return;
+  const std::optional<std::uint64_t> offset = firstUndefined(*region, operand.box);
+  const auto allocation = services_.memory().atOrBefore(operand.box.address);
+  if (!offset || !allocation || allocation->origin == AllocationOrigin::Shared) return;
+  Finding finding{
+      .kind = "uninitialized",
+      .message = fmt::format("{} reads an uninitialised value in {}, from {}", work.call,
+                             operand.name, AddressExplainer(services_).describe(*allocation)),
+      .notes = {fmt::format("the first is at offset {}", *offset)}};
+  addHostFrames(finding, services_.locate({work.addedAt.begin(), work.addedAt.end()}), "call");
+  finding.key = keyOfFrames(operand.name, finding.locations);
+  addHostFrames(finding, services_.locate(allocation->allocatedAt), "allocated");
+  addHostLineHint(finding);
+  services_.findings().report(std::move(finding));
 }
 
 void HostWork::copy(const WorkEvent& work) {

@@ -1,4 +1,4 @@
-// What allocations, copies and fills do to the state of global memory.
+// What allocations, copies, fills and libraries do to the state of global memory.
 #pragma once
 
 #include <map>
@@ -13,7 +13,7 @@ namespace ocelot::trace::init {
 // Thread-safe.
 class HostWork {
  public:
-  HostWork(Context& context, const GeneratorServices& services)
+  HostWork(Context& context, GeneratorServices& services)
       : context_(context), services_(services) {}
 
   void allocated(const Allocation& allocation);
@@ -27,11 +27,12 @@ class HostWork {
  private:
   bool isHosts(Address address) const;
   void define(const Box& box);
+  void read(const WorkEvent& work, const Operand& operand);
   void copy(const WorkEvent& work);
   void copyToHost(const WorkEvent& work, const Region& source);
 
   Context& context_;
-  const GeneratorServices& services_;
+  GeneratorServices& services_;
   std::mutex mutex_;
   std::map<std::uint64_t, HostStack> stacks_;  // Of the copies to the host that have not ended.
 };

@@ -6,6 +6,7 @@
 #include "ocelot/trace/finding.h"
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/host_events.h"
+#include "ocelot/trace/work_events.h"
 #include "support/text.h"
 #include "trace/memory_checker/addresses.h"
 #include "trace/memory_checker/fault_tally.h"
@@ -23,7 +24,7 @@ class MemoryChecker final : public Generator {
         addresses_(*services_, &heap_) {}
 
   Events subscriptions() const override {
-    return Events::Launches | Events::Faults | Events::Allocations | Events::Copies;
+    return Events::Launches | Events::Faults | Events::Allocations | Events::Copies | Events::Work;
   }
   Events subscriptionsFor(std::string_view kernel) const override {
     return services_->isChecked(kernel) ? subscriptions() : Events::None;
@@ -66,7 +67,35 @@ class MemoryChecker final : public Generator {
     reportCall(std::move(finding));
   }
 
+  void workEnds(const WorkEvent& event) override {
+    if (event.refused == nullptr) return;
+    const Operand& operand = *event.refused;
+    const Target target = findTarget(memory_, operand.box.address);
+    const std::string action = fmt::format("{}'s {} of {} ({})", event.call,
+                                           operand.use == OperandUse::Read ? "read" : "write",
+                                           operand.name, counted(operand.box.extent(), "byte"));
+    Finding finding = findingAt(event.call, {event.addedAt.begin(), event.addedAt.end()});
+    addresses_.addHistory(finding, target);
+    if (operand.isMisaligned()) {
+      finding.kind = kMisaligned;
+      finding.message = fmt::format("{} is not aligned to {} bytes", action, operand.alignment);
+    } else {
+      addresses_.explainBadRange(finding, action, target, operand.box.extent());
+      addShape(finding, operand);
+    }
+    reportCall(std::move(finding));
+  }
+
  private:
+  static void addShape(Finding& finding, const Operand& operand) {
+    const Box& box = operand.box;
+    if (box.height == 1 || box.pitch == box.width || finding.kind != kOutOfBounds) return;
+    finding.notes.push_back(
+        fmt::format("{} is taken as {} runs of {}, {} bytes apart: check its sizes, and its "
+                    "leading dimension or stride",
+                    operand.name, box.height, counted(box.width, "byte"), box.pitch));
+  }
+
   bool checkSide(const CopyEvent& event, const CopyEvent::Side& side, std::string_view access,
                  std::string_view role) {
     if (isValid(memory_, side)) return true;
@@ -91,8 +120,12 @@ class MemoryChecker final : public Generator {
   }
 
   Finding findingAtCall(std::string_view call) const {
+    return findingAt(call, services_->hostStack());
+  }
+
+  Finding findingAt(std::string_view call, const HostStack& stack) const {
     Finding finding;
-    addHostFrames(finding, services_->locate(services_->hostStack()), "call");
+    addHostFrames(finding, services_->locate(stack), "call");
     finding.key = keyOfFrames(call, finding.locations);
     return finding;
   }

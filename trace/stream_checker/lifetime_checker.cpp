@@ -56,6 +56,9 @@ class LifetimeChecker final : public OrderWatcher {
         lifetimes_.used({work, use, nullptr}, address);
       }
     }
+    for (const Operand& operand : event.operands) {
+      lifetimes_.used({work, useOf(operand), nullptr}, operand.box.address);
+    }
     end(*work);
   }
 

@@ -64,7 +64,8 @@ class StreamChecker final : public OrderWatcher {
     HostStack stack = stackOf(event);
     const Turn turn(*this);
     const std::shared_ptr<Work> work = submit(event, std::move(stack));
-    if (runsKernels(event.kind) || hostMemory_.isWatchable(event.source.address) ||
+    if (runsKernels(event.kind) || event.kind == WorkKind::Library ||
+        hostMemory_.isWatchable(event.source.address) ||
         hostMemory_.isWatchable(event.destination.address)) {
       exposed_.add(work->stamp);
     }
@@ -87,6 +88,7 @@ class StreamChecker final : public OrderWatcher {
   }
 
   void workEnds(const WorkEvent& event) override {
+    if (event.nested && event.kind == WorkKind::Library) addNested(event);
     if (event.nested) return;
     const Turn turn(*this);
     const std::shared_ptr<Work> work = order_.find(event.id);
@@ -161,6 +163,8 @@ class StreamChecker final : public OrderWatcher {
       anySignals_ = anySignals_ || node.mapped()->hasSignalled();
       check(work, node.mapped()->finish());
       if (spare_.size() < kMostSpareRecordings) spare_.push_back(std::move(node.mapped()));
+    } else if (event.kind == WorkKind::Library) {
+      if (matters(*work)) check(work, touchesOf(event));
     } else if (event.kind == WorkKind::Words || (event.kind == WorkKind::Copy && hasSignals())) {
       listen(*work, touchesOf(event));
     }
@@ -189,6 +193,7 @@ class StreamChecker final : public OrderWatcher {
     for (const WordStep& step : event.words) {
       visit(Box{step.address, step.bytes}, step.waits ? Use::Poll : Use::Signal);
     }
+    for (const Operand& operand : event.operands) visit(operand.box, useOf(operand));
   }
 
   Touches touchesOf(const WorkEvent& event) const {

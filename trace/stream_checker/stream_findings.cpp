@@ -38,7 +38,7 @@ std::string describe(const Access& access) {
   std::string agent(work.call);
   if (!kernelOf(access).empty()) {
     agent = "kernel " + printable(demangle(kernelOf(access)), 80);
-  } else if (work.inGraph) {
+  } else if (work.inGraph && work.kind != WorkKind::Library) {
     agent = work.kind == WorkKind::Copy   ? "a copy node"
             : work.kind == WorkKind::Fill ? "a memset node"
                                           : "a node";

@@ -29,7 +29,7 @@ struct InvalidFreeEvent {
   Address address;
 };
 
-// A call of either API. One that another makes is not told of.
+// A call of either API, or of a library. One that another makes is not told of.
 struct ApiCallEvent {
   std::string_view call;
   int status = 0;
@@ -37,6 +37,7 @@ struct ApiCallEvent {
   std::string_view reason;                  // What exactly was wrong, if Ocelot has said so.
   // It is a <<<>>> launch, whose status the program can only get as the thread's last error.
   bool statusIsHidden = false;
+  bool byLibrary = false;  // The status is one of the library's own, and has no text.
 };
 
 // A context's work is done, and its memory is about to be freed.

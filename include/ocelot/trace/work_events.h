@@ -19,6 +19,7 @@ enum class WorkKind : std::uint8_t {
   Allocate,      // cudaMallocAsync, or a graph's node. Its bytes have no defined value afterwards.
   Free,          // cudaFreeAsync, a graph's node, or cudaFree of a graph's memory.
   Conditional,   // A graph's node, whose bodies are nested work.
+  Library,       // What a call of cuBLAS, cuFFT or cuRAND computes. See ocelot/library.h.
 };
 
 // Rows of bytes: row y of slice z starts at address + y * pitch + z * slicePitch. Arrays and
@@ -33,6 +34,28 @@ struct Box {
   }
   // Just past the last byte.
   Address end() const { return row(height - 1, depth - 1) + width; }
+  // The distance from the first byte to that; 0 if the box is empty. It saturates.
+  std::uint64_t extent() const {
+    if (width == 0 || height == 0 || depth == 0) return 0;
+    std::uint64_t rows = 0, slices = 0, total = 0;
+    const bool overflows = __builtin_mul_overflow(height - 1, pitch, &rows) ||
+                           __builtin_mul_overflow(depth - 1, slicePitch, &slices) ||
+                           __builtin_add_overflow(rows, slices, &total) ||
+                           __builtin_add_overflow(total, width, &total);
+    return overflows ? ~std::uint64_t{0} : total;
+  }
+};
+
+enum class OperandUse : std::uint8_t { Read, Write, Update };
+
+// Device memory that a library's work uses.
+struct Operand {
+  std::string_view name;  // In the library's manual. The text lasts as long as the process.
+  Box box;
+  OperandUse use = OperandUse::Read;
+  std::uint32_t alignment = 1;
+
+  bool isMisaligned() const { return box.address % alignment != 0; }
 };
 
 struct WordStep {
@@ -52,8 +75,8 @@ struct WorkEvent {
   // started it.
   bool nested = false;
   std::string_view call;  // That submitted it. The text lasts as long as the process.
-  // For a node of a graph: where it was added or captured. Otherwise ask for the host's stack when
-  // the work is submitted.
+  // For a node of a graph: where it was added or captured. For a library's work, this and `call`
+  // are the library's call. Otherwise ask for the host's stack when the work is submitted.
   std::span<void* const> addedAt;
 
   Party party;     // When it is submitted: whose work it is in ordering events.
@@ -71,6 +94,10 @@ struct WorkEvent {
   std::uint32_t fillValue = 0, fillValueBytes = 0;
 
   std::span<const WordStep> words;
+
+  // Library, when it ends: what it has used, in order, and the bad operand that stopped it.
+  std::span<const Operand> operands;
+  const Operand* refused = nullptr;
 };
 
 }  // namespace ocelot

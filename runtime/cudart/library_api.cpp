@@ -1,0 +1,28 @@
+#include "ocelot/library.h"
+#include "runtime/call.h"
+#include "runtime/context.h"
+#include "runtime/library_call.h"
+#include "runtime/streams/announcements.h"
+#include "trace/session.h"
+
+namespace ocelot {
+
+using namespace runtime;
+
+int runLibraryCall(const char* name, const std::function<LibraryStatus()>& body) {
+  return enterLibrary(name, body);
+}
+
+int submitLibraryWork(CUstream handle, std::function<void(LibraryWork&)> work) {
+  return runtimeCall(__func__, [&] {
+    forbidInCallback();
+    const std::shared_ptr<Stream> stream = Stream::of(handle);
+    stream->submit(LibraryCall{
+        thisCall().name, stream->context().device(),
+        std::make_shared<const LibraryCall::Shared>(LibraryCall::Shared{
+            std::move(work), streamsAreWatched() ? trace::captureHostStack() : HostStack{}})});
+    stream->blockIfConfigured();
+  });
+}
+
+}  // namespace ocelot
