@@ -64,7 +64,7 @@ void lieAtRandom(Checkpoint& checkpoint, unsigned seed) {
 int main(int argc, char** argv) {
   const CheckpointFile file(argv[1]);
   const std::string bytes = readFile(argv[1], kMostRecordBytes);
-  const Position record = BlockReader(argv[1], FileKind::Launch).header().record;
+  const Position record = BlockReader(argv[1]).header().record;
   const auto blocks = std::as_bytes(std::span(bytes)).subspan(kHeaderBytes, record - kHeaderBytes);
   for (const std::string change : std::span(argv + 2, argv + argc)) {
     Checkpoint checkpoint = file.checkpoint();

@@ -85,6 +85,34 @@ class Size(CheckpointTest):
         self.assert_replays(self.replay("saved"), 11)
 
 
+class Series(CheckpointTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.capture("many", "1150")
+        self.last = self.folder / "saved/check1100.trace"
+
+    def test_later_launches_share_files_and_each_has_a_name(self) -> None:
+        self.assertEqual(sorted(file.name for file in self.folder.glob("saved/check????.*")), ["check1000.trace", self.last.name])
+        self.assertEqual(self.listed(), [f"launch {number} of stir" for number in range(1150)])
+        self.assert_replays(self.replay("saved/check1000.trace"), 100)
+        self.assertEqual(self.listed(f"{self.last}#34"), ["launch 1134 of stir"])
+        self.assert_prints(self.replay("--pack", "one#1", f"{self.last}#49"), "")
+        self.assert_replays(self.replay("one#1"), 1)
+        self.assert_fails(self.replay(f"{self.last}#50"), 2, "holds only the launches #0 to #49")
+        self.assert_fails(self.replay("saved/check7.trace#1"), 2, "holds only one launch")
+
+    def test_a_write_that_was_cut_short_is_ignored_but_damage_is_named(self) -> None:
+        intact = self.last.read_bytes()
+        self.last.write_bytes(intact + intact[48:70])
+        self.assert_replays(self.replay(self.last), 50)
+        self.last.write_bytes(intact[:-1])
+        self.assert_replays(self.replay(self.last), 49, 1, status=2)
+        self.last.write_bytes(intact[: len(intact) // 2])
+        self.assert_fails(self.replay(self.last), 2, "truncated")
+        self.last.write_bytes(intact[:48] + bytes(len(intact)))
+        self.assert_fails(self.replay(self.last), 2, "#0: it is corrupt", "do not end where its header says")
+
+
 class Selection(CheckpointTest):
     def test_filters(self) -> None:
         cases = [
@@ -131,13 +159,15 @@ class Selection(CheckpointTest):
 
 class Survival(CheckpointTest):
     def test_a_kill_leaves_every_checkpoint_readable(self) -> None:
-        process = self.start(OCELOT, "run", "--checkpoint", "saved", self.program(), "forever")
-        while not (self.folder / "saved/check20.trace").exists():
+        process = self.start(OCELOT, "run", "--checkpoint", "saved", self.program(), "many", "-1")
+        while not (self.folder / "saved/check1100.trace").exists():
             self.assertIsNone(process.poll())
             time.sleep(0.001)
         os.killpg(process.pid, signal.SIGKILL)
         process.communicate()
-        self.assert_replays(self.replay("saved"), len(list(self.folder.glob("saved/check*"))))
+        count = len(self.listed())
+        self.assertGreater(count, 1100)
+        self.assert_replays(self.replay("saved"), count)
 
     def test_a_full_disk_is_reported_and_leaves_the_program_and_its_checkpoints_alone(self) -> None:
         command = 'ulimit -f 400 && exec "$@"'

@@ -1,5 +1,5 @@
 // A checkpoint is read or refused. Checksums would stop nearly every mutation, so the input is also
-// tried as the record of a sample, and as its symbols.
+// tried as the record of a sample, as a series, and as symbols.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -18,12 +18,9 @@ namespace {
 
 const std::string kSample = OCELOT_SOURCE_DIR "/tests/checkpoints/version1/walk.checkpoint";
 
-void tryAsFile(std::span<const std::byte> bytes) {
-  static const File memory(memfd_create("checkpoint", 0));
-  if (ftruncate(memory.descriptor(), 0) != 0) std::abort();
-  memory.write(0, bytes);
+void tryLaunch(const std::string& name) {
   try {
-    const CheckpointFile file("/proc/self/fd/" + std::to_string(memory.descriptor()));
+    const CheckpointFile file(name);
     pointeeTypes(file.checkpoint().setup.kernel);
     file.symbols();
     static const Bytes zeros(1 << 20);
@@ -37,6 +34,16 @@ void tryAsFile(std::span<const std::byte> bytes) {
   }
 }
 
+void tryAsFile(std::span<const std::byte> bytes) {
+  static const File memory(memfd_create("checkpoint", 0));
+  if (ftruncate(memory.descriptor(), 0) != 0) std::abort();
+  memory.write(0, bytes);
+  for (const std::string& name :
+       launchesIn("/proc/self/fd/" + std::to_string(memory.descriptor()))) {
+    tryLaunch(name);
+  }
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -44,11 +51,16 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   tryAsFile(input);
 
   static const std::string sample = readFile(kSample, kMostRecordBytes);
-  static const Position record = BlockReader(kSample, FileKind::Launch).header().record;
+  static const Position record = BlockReader(kSample).header().record;
   const auto start = std::as_bytes(std::span(sample)).first(record);
   Bytes file(start.begin(), start.end());
   appendBlock(file, input, hashOf(input));
   tryAsFile(file);
+
+  Bytes series;
+  appendHeader(series, {FileKind::Series, {}, kHeaderBytes + size / 2});
+  series.insert(series.end(), input.begin(), input.end());
+  tryAsFile(series);
 
   try {
     decode<std::vector<ProgramSymbol>>(input);

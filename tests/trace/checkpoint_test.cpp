@@ -79,7 +79,7 @@ TEST_CASE("the sample of version 1 reads as it was written, and is written the s
   CHECK(checkpoint.outcome.textures.size() == 1);
   CHECK_THAT(file.texts().at(0).ptx, Catch::Contains(".entry _Z4walkPiyPKi"));
 
-  const BlockReader blocks(kSample, FileKind::Launch);
+  const BlockReader blocks(kSample);
   Bytes record;
   blocks.read(blocks.header().record, 1, kMostRecordBytes, record);
   CHECK(encode(checkpoint) == record);

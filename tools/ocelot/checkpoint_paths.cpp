@@ -12,12 +12,13 @@
 #include "support/diagnostics.h"
 #include "support/files.h"
 #include "support/text.h"
-#include "trace/checkpoint/block_file.h"
+#include "trace/checkpoint/checkpoint_file.h"
 
 namespace ocelot::tools {
 namespace {
 
 namespace fs = std::filesystem;
+using checkpoint::FileKind;
 
 // The file's name with # for each number.
 std::string shapeOf(const std::string& path) {
@@ -39,7 +40,8 @@ void addFolder(const std::string& folder, std::vector<std::string>& found) {
     const std::string path = next->path();
     std::error_code ignored;
     if (baseName(path).starts_with(".partial-") || next->is_directory(ignored)) continue;
-    const bool isCheckpoint = checkpoint::hasMagic(path, checkpoint::FileKind::Launch);
+    const bool isCheckpoint =
+        checkpoint::kindOfFile(path).value_or(FileKind::Content) != FileKind::Content;
     (isCheckpoint ? intact : others).push_back(path);
     if (isCheckpoint) shapes.insert(shapeOf(path));
   }
@@ -68,18 +70,21 @@ std::optional<unsigned> numberInVariable(const char* name) {
 }  // namespace
 
 std::vector<std::string> findCheckpoints(const std::vector<std::string>& paths) {
-  std::vector<std::string> found;
+  std::vector<std::string> files, launches;
   for (const std::string& path : paths) {
     std::error_code error;
-    const fs::file_status status = fs::status(path, error);
+    const fs::file_status status = fs::status(checkpoint::fileOfLaunch(path), error);
     if (error) throw Error(fmt::format("cannot read {}: {}", path, error.message()));
     if (fs::is_directory(status)) {
-      addFolder(path, found);
-    } else if (paths.size() == 1 || !checkpoint::hasMagic(path, checkpoint::FileKind::Content)) {
-      found.push_back(path);  // DIR/* names the content too.
+      addFolder(path, files);
+    } else if (paths.size() == 1 || checkpoint::kindOfFile(path) != FileKind::Content) {
+      files.push_back(path);  // DIR/* names the content too.
     }
   }
-  return found;
+  for (const std::string& file : files) {
+    std::ranges::move(checkpoint::launchesIn(file), std::back_inserter(launches));
+  }
+  return launches;
 }
 
 // Some tools count shards from 0 and others from 1. Either way, N runs cover everything once.

@@ -7,8 +7,8 @@
 
 namespace ocelot::tools {
 
-// Files stand for themselves. A folder stands for the checkpoints below it, damaged ones too, in
-// the order of their numbers. Throws Error.
+// The names of launches. A folder stands for the files of checkpoints below it, damaged ones too,
+// in the order of their numbers. Throws Error.
 std::vector<std::string> findCheckpoints(const std::vector<std::string>& paths);
 
 // One of `count` parts, which take the checkpoints in turn.

@@ -25,7 +25,15 @@ constexpr std::size_t kMagicBytes = 8, kBlockHeaderBytes = 16;
 constexpr int kCompressionLevel = 1;
 
 const char* magicOf(FileKind kind) {
-  return kind == FileKind::Launch ? "\x89OCLCHK\n" : "\x89OCLDAT\n";
+  constexpr const char* kMagics[] = {"\x89OCLCHK\n", "\x89OCLSEQ\n", "\x89OCLDAT\n"};
+  return kMagics[static_cast<unsigned>(kind)];
+}
+
+std::optional<FileKind> kindWithMagic(const std::byte* magic) {
+  for (const FileKind kind : {FileKind::Launch, FileKind::Series, FileKind::Content}) {
+    if (std::memcmp(magic, magicOf(kind), kMagicBytes) == 0) return kind;
+  }
+  return std::nullopt;
 }
 
 template <class T>
@@ -46,6 +54,12 @@ T take(const std::byte*& at) {
 // A pipe or a device with this name must not make the reader wait.
 File openForReading(const std::string& path) {
   return File(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+}
+
+File openForWriting(const std::string& path, int flags) {
+  File file(open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666));
+  if (file.descriptor() < 0) failWith(errno);
+  return file;
 }
 
 // Lends a compressor. They are kept, because making one costs more than a small block does.
@@ -124,21 +138,19 @@ std::string contentFileName(const Hash& store) {
   return fmt::format("content-{:016x}{:016x}.data", store[0], store[1]);
 }
 
-bool hasMagic(const std::string& path, FileKind kind) {
-  std::array<char, kMagicBytes> magic;
-  return pread(openForReading(path).descriptor(), magic.data(), kMagicBytes, 0) == kMagicBytes &&
-         std::memcmp(magic.data(), magicOf(kind), kMagicBytes) == 0;
+std::optional<FileKind> kindOfFile(const std::string& path) {
+  std::array<std::byte, kMagicBytes> magic;
+  const ssize_t size = pread(openForReading(path).descriptor(), magic.data(), kMagicBytes, 0);
+  return size == kMagicBytes ? kindWithMagic(magic.data()) : std::nullopt;
 }
 
 File::~File() {
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 
-File File::create(const std::string& path) {
-  File file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (file.descriptor_ < 0) failWith(errno);
-  return file;
-}
+File File::create(const std::string& path) { return openForWriting(path, O_CREAT | O_EXCL); }
+
+File File::openToWrite(const std::string& path) { return openForWriting(path, O_NOFOLLOW); }
 
 void File::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
   // Going past `ulimit -f` would kill the application.
@@ -160,7 +172,7 @@ void File::close() {
   if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) failWith(errno);
 }
 
-BlockReader::BlockReader(const std::string& path, FileKind kind) : file_(openForReading(path)) {
+BlockReader::BlockReader(const std::string& path) : file_(openForReading(path)) {
   struct stat status{};
   if (file_.descriptor() < 0 || fstat(file_.descriptor(), &status) != 0) failWith(errno);
   if (!S_ISREG(status.st_mode)) throw Error("it is not a regular file");
@@ -168,17 +180,16 @@ BlockReader::BlockReader(const std::string& path, FileKind kind) : file_(openFor
 
   std::array<std::byte, kHeaderBytes> bytes;
   readAt(0, std::span(bytes).first(kMagicBytes));
-  if (std::memcmp(bytes.data(), magicOf(kind), kMagicBytes) != 0) {
-    throw Error(std::memcmp(bytes.data(), magicOf(FileKind::Content), kMagicBytes) == 0
-                    ? "it holds the content of checkpoints: name their folder instead"
-                : bytes[0] == std::byte{'{'}
+  const std::optional<FileKind> kind = kindWithMagic(bytes.data());
+  if (!kind) {
+    throw Error(bytes[0] == std::byte{'{'}
                     ? "it is JSON, as the original Ocelot wrote; capture the launch again"
                     : "it is not a checkpoint, or its first bytes are corrupt");
   }
   readAt(0, bytes);
   const std::byte* at = &bytes[kMagicBytes];
   const auto version = take<std::uint64_t>(at);
-  header_ = {kind, {take<std::uint64_t>(at), take<std::uint64_t>(at)}, take<std::uint64_t>(at)};
+  header_ = {*kind, {take<std::uint64_t>(at), take<std::uint64_t>(at)}, take<std::uint64_t>(at)};
   const std::uint64_t checksum = hashOf({bytes.data(), at})[0];
   if (take<std::uint64_t>(at) != checksum)
     throw Error("it is corrupt: its header's checksum is wrong");
@@ -199,6 +210,13 @@ void BlockReader::readAt(std::uint64_t offset, std::span<std::byte> bytes) const
     bytes = bytes.subspan(done);
     offset += done;
   }
+}
+
+Position BlockReader::skip(Position position) const {
+  std::array<std::byte, sizeof(std::uint32_t)> stored;
+  readAt(position, stored);
+  const std::byte* at = stored.data();
+  return position + kBlockHeaderBytes + take<std::uint32_t>(at);
 }
 
 Position BlockReader::read(Position position, std::size_t least, std::size_t most,

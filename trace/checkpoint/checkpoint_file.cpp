@@ -1,7 +1,9 @@
 #include "trace/checkpoint/checkpoint_file.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <charconv>
 #include <map>
 
 #include "support/files.h"
@@ -68,11 +70,42 @@ void validate(const Checkpoint& checkpoint) {
   }
 }
 
-Checkpoint readRecord(const BlockReader& file) {
-  Bytes record;
-  if (file.read(file.header().record, 1, kMostRecordBytes, record) != file.size()) {
-    throw Error("it is corrupt: other data follows its end");
+// The index in a name of the form PATH#N, unless some file has that whole name.
+std::optional<std::size_t> indexIn(const std::string& name) {
+  const std::size_t mark = name.rfind('#');
+  if (mark == name.npos || access(name.c_str(), F_OK) == 0) return std::nullopt;
+  std::size_t index = 0;
+  const char* const end = name.data() + name.size();
+  const auto parsed = std::from_chars(&name[mark + 1], end, index);
+  return parsed.ec == std::errc{} && parsed.ptr == end ? std::optional(index) : std::nullopt;
+}
+
+// What follows the last record of a series is a write that was cut short, and does not count.
+Position findRecord(const BlockReader& file, std::optional<std::size_t> index) {
+  const Header& header = file.header();
+  if (header.kind == FileKind::Content) {
+    throw Error("it holds the content of checkpoints: name their folder instead");
   }
+  if (index.has_value() != (header.kind == FileKind::Series)) {
+    throw Error(index ? "its file holds only one launch" : "it holds several launches");
+  }
+  if (!index) return header.record;
+  Position position = kHeaderBytes;
+  for (std::size_t passed = 0; passed < *index; ++passed) {
+    if (position == header.record) {
+      throw Error(fmt::format("its file holds only the launches #0 to #{}", passed));
+    }
+    position = file.skip(position);
+    require(position <= header.record && passed + 1 < kMostSeriesLaunches,
+            "its records do not end where its header says");
+  }
+  return position;
+}
+
+Checkpoint readRecord(const BlockReader& file, std::optional<std::size_t> index) {
+  Bytes record;
+  const Position end = file.read(findRecord(file, index), 1, kMostRecordBytes, record);
+  if (!index && end != file.size()) throw Error("it is corrupt: other data follows its end");
   Checkpoint checkpoint = decode<Checkpoint>(record);
   validate(checkpoint);
   return checkpoint;
@@ -84,16 +117,36 @@ std::size_t sizeOfBlock(const Blob& blob, std::size_t index) {
 
 }  // namespace
 
-CheckpointFile::CheckpointFile(const std::string& path)
-    : own_(orUnreadable([&] { return BlockReader(path, FileKind::Launch); })),
-      checkpoint_(orUnreadable([&] { return readRecord(own_); })),
-      contentPath_(store() == Hash{} ? "" : folderOf(path) + contentFileName(store())) {}
+std::vector<std::string> launchesIn(const std::string& path) {
+  if (kindOfFile(path) != FileKind::Series) return {path};
+  std::vector<std::string> names{path + "#0"};
+  try {
+    const BlockReader file(path);
+    for (Position position = kHeaderBytes;
+         position < file.header().record && names.size() <= kMostSeriesLaunches;
+         position = file.skip(position)) {
+      names.push_back(fmt::format("{}#{}", path, names.size()));
+    }
+  } catch (const Error&) {
+    // Reading the last one tells why.
+  }
+  return names;
+}
+
+std::string fileOfLaunch(const std::string& name) {
+  return indexIn(name) ? name.substr(0, name.rfind('#')) : name;
+}
+
+CheckpointFile::CheckpointFile(const std::string& name)
+    : own_(orUnreadable([&] { return BlockReader(fileOfLaunch(name)); })),
+      checkpoint_(orUnreadable([&] { return readRecord(own_, indexIn(name)); })),
+      contentPath_(store() == Hash{} ? "" : folderOf(name) + contentFileName(store())) {}
 
 void CheckpointFile::read(Position position, std::size_t size, Bytes& content) const {
   if (position == kZeros) return content.assign(size, std::byte{0});
   const bool own = contentPath_.empty();
   try {
-    if (!own && !content_) content_.emplace(contentPath_, FileKind::Content);
+    if (!own && !content_) content_.emplace(contentPath_);
     if (!own && content_->header().store != store()) throw Error("it belongs to another run");
     (own ? own_ : *content_).read(position, size, size, content);
   } catch (const Error& error) {

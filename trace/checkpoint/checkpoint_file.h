@@ -14,11 +14,17 @@ class Unreadable : public Error {
   using Error::Error;
 };
 
+// The names of the launches in a file: its path, or for a series PATH#0, PATH#1 and so on. Where
+// a series is damaged, the last name cannot be read.
+std::vector<std::string> launchesIn(const std::string& path);
+// The path in such a name.
+std::string fileOfLaunch(const std::string& name);
+
 // A checkpoint on disk, from anybody. Failures throw Unreadable.
 class CheckpointFile {
  public:
   // Checks that the record is intact and consistent. Content is checked when it is read.
-  explicit CheckpointFile(const std::string& path);
+  explicit CheckpointFile(const std::string& name);
 
   const Checkpoint& checkpoint() const { return checkpoint_; }
   // Files with one store have equal content at equal positions. Zeros if it has its own.

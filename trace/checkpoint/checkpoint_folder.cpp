@@ -31,18 +31,27 @@ int moveUnlessTaken(const std::string& from, const std::string& to) {
   return std::rename(from.c_str(), to.c_str()) == 0 ? 0 : errno;
 }
 
+void appendRecord(Bytes& file, const Checkpoint& checkpoint) {
+  const Bytes record = encode(checkpoint);
+  if (record.size() > kMostRecordBytes) throw Error("a launch's record exceeds 256 MB");
+  appendBlock(file, record, hashOf(record));
+}
+
+Bytes headerBytes(const Header& header) {
+  Bytes bytes;
+  appendHeader(bytes, header);
+  return bytes;
+}
+
 }  // namespace
 
 std::string folderOf(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
 Bytes launchFile(const Checkpoint& checkpoint, const Hash& store,
                  std::span<const std::byte> blocks) {
-  const Bytes record = encode(checkpoint);
-  if (record.size() > kMostRecordBytes) throw Error("a launch's record exceeds 256 MB");
-  Bytes file;
-  appendHeader(file, {FileKind::Launch, store, kHeaderBytes + blocks.size()});
+  Bytes file = headerBytes({FileKind::Launch, store, kHeaderBytes + blocks.size()});
   file.insert(file.end(), blocks.begin(), blocks.end());
-  appendBlock(file, record, hashOf(record));
+  appendRecord(file, checkpoint);
   return file;
 }
 
@@ -66,10 +75,8 @@ Position CheckpointFolder::store(std::span<const std::byte> content) {
   if (const auto known = positions_.find(hash); known != positions_.end()) return known->second;
   if (end_ == 0) {
     content_ = File::create(folder_ + contentFileName(id_));
-    Bytes header;
-    appendHeader(header, {FileKind::Content, id_});
-    content_.write(0, header);
-    end_ = header.size();
+    content_.write(0, headerBytes({FileKind::Content, id_}));
+    end_ = kHeaderBytes;
   }
   content_.write(end_, block);
   return positions_[hash] = std::exchange(end_, end_ + block.size());
@@ -85,14 +92,36 @@ Blob CheckpointFolder::storeBlob(std::span<const std::byte> content) {
 }
 
 std::string CheckpointFolder::save(const Checkpoint& checkpoint) {
-  const Bytes bytes = launchFile(checkpoint, id_, {});
-  const std::string temporary = fmt::format("{}.partial-{:016x}", folder_, id_[0]);
   const std::lock_guard lock(launchMutex_);
+  return saved_++ < kLaunchesWithOwnFile ? publish(launchFile(checkpoint, id_, {}))
+                                         : addToSeries(checkpoint);
+}
+
+std::string CheckpointFolder::addToSeries(const Checkpoint& checkpoint) {
+  const bool begins = series_.launches % kMostSeriesLaunches == 0;
+  const Position record = begins ? kHeaderBytes : series_.end;
+  const Bytes header = headerBytes({FileKind::Series, id_, record});
+  Bytes bytes = begins ? header : Bytes{};
+  appendRecord(bytes, checkpoint);
+  if (begins) {
+    const std::string path = publish(bytes);
+    series_ = {path, File::openToWrite(path), bytes.size()};
+  } else {
+    series_.file.write(record, bytes);
+    series_.file.write(0, header);  // Only now does the launch count.
+    series_.end += bytes.size();
+    ++nextNumber_;
+  }
+  return fmt::format("{}#{}", series_.path, series_.launches++);
+}
+
+std::string CheckpointFolder::publish(std::span<const std::byte> bytes) {
+  const std::string temporary = fmt::format("{}.partial-{:016x}", folder_, id_[0]);
   File file = File::create(temporary);
   try {
     file.write(0, bytes);
     file.close();
-    return publish(temporary);
+    return takeNumber(temporary);
   } catch (const Error&) {
     unlink(temporary.c_str());
     throw;
@@ -100,7 +129,7 @@ std::string CheckpointFolder::save(const Checkpoint& checkpoint) {
 }
 
 // Other processes, or earlier runs, may have numbers in the same folder.
-std::string CheckpointFolder::publish(const std::string& temporary) {
+std::string CheckpointFolder::takeNumber(const std::string& temporary) {
   while (true) {
     std::string path = fmt::format("{}{}{}", stem_, nextNumber_++, suffix_);
     const int error = moveUnlessTaken(temporary, path);

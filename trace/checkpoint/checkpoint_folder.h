@@ -8,19 +8,23 @@
 
 namespace ocelot::checkpoint {
 
-// Writes one process's checkpoints: a file for each launch, and one for all their content. Content
-// is only appended, and a launch's file appears whole once all that it needs is there. So whatever
-// stops the process, every file with a checkpoint's name can be read.
+// Writes one process's checkpoints: a file for each of the first launches, one for each series of
+// the later ones, and one for all their content. Content is only appended, and a launch appears
+// whole once all that it needs is there. So whatever stops the process, every launch that has a
+// name can be read.
 // Thread-safe. Failures throw Error.
 class CheckpointFolder {
  public:
+  // Beyond these, files would waste more of the disk's blocks than they are worth.
+  static constexpr std::uint64_t kLaunchesWithOwnFile = 1000;
+
   // Files are named stem + a number + suffix. Creates the folder.
   CheckpointFolder(std::string stem, std::string suffix);
 
   // Equal contents get one position.
   Position store(std::span<const std::byte> content);
   Blob storeBlob(std::span<const std::byte> content);
-  // Takes the first number that no file has, and gives the path.
+  // Takes the first number that no file has, and gives the launch's name.
   std::string save(const Checkpoint& checkpoint);
 
  private:
@@ -28,7 +32,17 @@ class CheckpointFolder {
     std::size_t operator()(const Hash& hash) const noexcept { return hash[0]; }
   };
 
-  std::string publish(const std::string& temporary);
+  // The file that is being added to.
+  struct Series {
+    std::string path;
+    File file;
+    Position end = 0;
+    std::size_t launches = 0;
+  };
+
+  std::string addToSeries(const Checkpoint& checkpoint);
+  std::string publish(std::span<const std::byte> bytes);
+  std::string takeNumber(const std::string& temporary);
 
   const std::string stem_, suffix_, folder_;
   const Hash id_;
@@ -39,7 +53,8 @@ class CheckpointFolder {
   std::unordered_map<Hash, Position, FirstWord> positions_;
 
   std::mutex launchMutex_;
-  std::uint64_t nextNumber_ = 0;
+  std::uint64_t nextNumber_ = 0, saved_ = 0;
+  Series series_;
 };
 
 // The folder of a path, with its slash; empty if it has none.

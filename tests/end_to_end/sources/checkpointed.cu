@@ -240,6 +240,11 @@ void overrun() {
 
 void wild() { stir<<<1, 1>>>(reinterpret_cast<unsigned*>(64)); }
 
+void many(long launches) {
+  unsigned* words = upload(noise(32));
+  for (long i = 0; i != launches; ++i) stir<<<1, 32>>>(words);
+}
+
 int main(int argc, char** argv) {
   const std::string name = argv[1];
   if (name == "alternate") alternate();
@@ -254,8 +259,6 @@ int main(int argc, char** argv) {
   if (name == "atomics") atomics();
   if (name == "overrun") overrun();
   if (name == "wild") wild();
-  if (name == "forever") {
-    for (unsigned* words = upload(noise(4096));; cudaDeviceSynchronize()) stir<<<16, 256>>>(words);
-  }
+  if (name == "many") many(std::atol(argv[2]));
   printf("%s\n", cudaGetErrorName(cudaDeviceSynchronize()));
 }
