@@ -30,6 +30,18 @@ namespace ocelot::nvidia {
   X(cuLaunchKernelEx)              \
   X(cuMemcpyHtoD)                  \
   X(cuMemcpyDtoH)                  \
+  X(cuMemcpy3D)                    \
+  X(cuMemAlloc)                    \
+  X(cuMemsetD8)                    \
+  X(cuMipmappedArrayCreate)        \
+  X(cuMipmappedArrayGetLevel)      \
+  X(cuMipmappedArrayDestroy)       \
+  X(cuArray3DCreate)               \
+  X(cuArrayDestroy)                \
+  X(cuTexObjectCreate)             \
+  X(cuTexObjectDestroy)            \
+  X(cuSurfObjectCreate)            \
+  X(cuSurfObjectDestroy)           \
   X(cuMemAddressReserve)           \
   X(cuMemCreate)                   \
   X(cuMemRelease)                  \

@@ -7,16 +7,19 @@
 #include <cstring>
 
 #include "executive/externals.h"
+#include "executive/nvidia/handle_lookups.h"
 
 namespace ocelot::nvidia {
 namespace {
 
 using ptx::Definition;
-using ptx::Opcode;
 
-// Their handles are Ocelot's, and mean nothing to the GPU.
-constexpr std::array kUsersOfHandles{Opcode::Tex,  Opcode::Tld4,  Opcode::Txq, Opcode::Suld,
-                                     Opcode::Sust, Opcode::Sured, Opcode::Suq};
+bool namesTextureReference(const ptx::Instruction& instruction) {
+  return std::ranges::any_of(instruction.operands, [](const ptx::Operand& operand) {
+    return operand.kind == ptx::Operand::Kind::Address &&
+           operand.elements[0].kind != ptx::Operand::Kind::Register;
+  });
+}
 
 bool isLibraryOfDeviceRuntime(const ptx::Module& unit) {
   return std::ranges::any_of(unit.functions(), [](const ptx::Function& function) {
@@ -44,8 +47,9 @@ ReachedCode codeReachedBy(const executive::Kernel& kernel) {
     if (!function.hasBody) continue;
     const ptx::Body& body = code.bodies.emplace_back(unit.parseBody(definition.index));
     for (const ptx::Instruction& instruction : body.instructions) {
-      if (std::ranges::count(kUsersOfHandles, instruction.opcode) != 0)
-        refuse("textures or surfaces");
+      if (!takesHandle(instruction.opcode)) continue;
+      if (namesTextureReference(instruction)) refuse("texture or surface references");
+      code.usesTextures = true;
     }
     for (const std::string& symbol : body.symbols) {
       const auto named = program.resolve(definition.module, symbol);
@@ -56,9 +60,10 @@ ReachedCode codeReachedBy(const executive::Kernel& kernel) {
   return code;
 }
 
-GpuModule::GpuModule(const executive::Module& module, executive::DeviceMemory& memory) {
+GpuModule::GpuModule(const executive::Module& module, executive::DeviceMemory& memory,
+                     Address handleTable) {
   const ptx::Program& program = module.program();
-  load(program);
+  load(program, handleTable);
   for (std::uint32_t unit = 0; unit < program.modules().size(); ++unit) {
     const std::vector<ptx::Variable>& declared = program.modules()[unit]->variables();
     for (std::uint32_t index = 0; index < declared.size(); ++index) {
@@ -107,7 +112,7 @@ std::vector<std::byte> GpuModule::withFunctionsOfGpu(std::vector<std::byte> para
   return parameters;
 }
 
-void GpuModule::load(const ptx::Program& program) {
+void GpuModule::load(const ptx::Program& program, Address handleTable) {
   std::array<char, 4096> log{};
   std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   std::array values{static_cast<void*>(log.data()), reinterpret_cast<void*>(log.size() - 1)};
@@ -115,8 +120,9 @@ void GpuModule::load(const ptx::Program& program) {
     driver_.check(result, fmt::format("load {} ({})", program.modules()[0]->name(), log.data()));
   };
   if (program.modules().size() == 1) {
-    return check(driver_.cuModuleLoadDataEx(&handle_, program.modules()[0]->text().c_str(),
-                                            options.size(), options.data(), values.data()));
+    const std::string text = withHandleLookups(*program.modules()[0], handleTable);
+    return check(driver_.cuModuleLoadDataEx(&handle_, text.c_str(), options.size(), options.data(),
+                                            values.data()));
   }
   CUlinkState state = nullptr;
   check(driver_.cuLinkCreate(options.size(), options.data(), values.data(), &state));
@@ -124,9 +130,9 @@ void GpuModule::load(const ptx::Program& program) {
       state, driver_.cuLinkDestroy);
   for (const auto& unit : program.modules()) {
     if (isLibraryOfDeviceRuntime(*unit)) continue;
-    check(driver_.cuLinkAddData(state, CU_JIT_INPUT_PTX, const_cast<char*>(unit->text().c_str()),
-                                unit->text().size() + 1, unit->name().c_str(), 0, nullptr,
-                                nullptr));
+    std::string text = withHandleLookups(*unit, handleTable);
+    check(driver_.cuLinkAddData(state, CU_JIT_INPUT_PTX, text.data(), text.size() + 1,
+                                unit->name().c_str(), 0, nullptr, nullptr));
   }
   void* cubin = nullptr;
   std::size_t size = 0;

@@ -8,7 +8,7 @@ namespace ocelot::nvidia {
 // A kernel, with all the functions that it names.
 struct ReachedCode {
   std::vector<ptx::Body> bodies;
-  bool usesHeap = false;
+  bool usesHeap = false, usesTextures = false;
 };
 
 // Throws Error if they need what only Ocelot's runtime has.
@@ -18,7 +18,7 @@ ReachedCode codeReachedBy(const executive::Kernel& kernel);
 class GpuModule {
  public:
   // Throws Error, with the driver's log.
-  GpuModule(const executive::Module& module, executive::DeviceMemory& memory);
+  GpuModule(const executive::Module& module, executive::DeviceMemory& memory, Address handleTable);
   ~GpuModule();
   GpuModule(const GpuModule&) = delete;
   GpuModule& operator=(const GpuModule&) = delete;
@@ -32,7 +32,7 @@ class GpuModule {
   void downloadVariables();
 
  private:
-  void load(const ptx::Program& program);
+  void load(const ptx::Program& program, Address handleTable);
   void learnPointers(const ptx::Variable& table, const std::byte* ours, Address onGpu);
 
   const Driver& driver_ = Driver::get();

@@ -99,22 +99,40 @@ void Mirror::back(const std::set<Address>& wanted) {
 }
 
 void Mirror::shareHostMemory(Address begin, Address end) {
-  if (begin == end) return;
   driver_.check(driver_.cuMemHostRegister(reinterpret_cast<void*>(begin), end - begin,
                                           CU_MEMHOSTREGISTER_DEVICEMAP),
                 "pin host memory");
   registered_.push_back(begin);
 }
 
+// Only pages that are free are taken, so a checkpoint cannot name the host's own memory.
+void Mirror::moveDisplacedIn() {
+  Address mappedEnd = 0;
+  for (const auto& [address, bytes] : displaced_) {
+    const Address begin = std::max(address / kHostPageSize * kHostPageSize, mappedEnd);
+    mappedEnd = alignUp(address + bytes.size(), kHostPageSize);
+    try {
+      if (begin < mappedEnd)
+        borrowedPages_.push_back(executive::mapFixed(begin, mappedEnd - begin, true));
+    } catch (const Error&) {
+      throw Error(fmt::format(
+          "its registered memory lay at {:#x}, which is not free in this process", address));
+    }
+    std::ranges::copy(bytes, reinterpret_cast<std::byte*>(address));
+  }
+}
+
 void Mirror::releaseHostMemory() {
   for (const Address address : std::exchange(registered_, {}))
     driver_.cuMemHostUnregister(reinterpret_cast<void*>(address));
+  displaced_.clear();
+  borrowedPages_.clear();
 }
 
 void Mirror::upload() {
   std::map<Address, Held> held;
   std::set<Address> granules;
-  Address hostBegin = 0, hostEnd = 0;  // Ranges that share a page are pinned together.
+  std::vector<std::pair<Address, Address>> hostPages;  // Ranges that share one are pinned together.
   for (const Allocation& allocation : liveAllocations(memory_)) {
     const Address begin = allocation.address, end = begin + allocation.size;
     std::byte* const bytes = memory_.resolve(begin, allocation.size);
@@ -127,15 +145,16 @@ void Mirror::upload() {
       held.emplace(
           begin, Held{isSame ? std::move(known.mapped().replica) : Replica(begin, allocation.size),
                       bytes});
-    } else if (reinterpret_cast<Address>(bytes) != begin) {
-      throw Error("host memory that was registered in another process cannot be given to the GPU");
-    } else {
-      if (begin > hostEnd)
-        shareHostMemory(std::exchange(hostBegin, begin / kHostPageSize * kHostPageSize), hostEnd);
-      hostEnd = alignUp(end, kHostPageSize);
+      continue;
     }
+    if (reinterpret_cast<Address>(bytes) != begin)
+      displaced_.push_back({begin, {bytes, allocation.size}});
+    if (hostPages.empty() || begin > hostPages.back().second)
+      hostPages.emplace_back(begin / kHostPageSize * kHostPageSize, 0);
+    hostPages.back().second = alignUp(end, kHostPageSize);
   }
-  shareHostMemory(hostBegin, hostEnd);
+  moveDisplacedIn();
+  for (const auto& [begin, end] : hostPages) shareHostMemory(begin, end);
   held_.clear();
   back(granules);
   for (auto& [address, buffer] : held) buffer.replica.upload(buffer.bytes);
@@ -144,6 +163,9 @@ void Mirror::upload() {
 
 void Mirror::download() {
   for (auto& [address, buffer] : held_) buffer.replica.download(buffer.bytes);
+  for (const auto& [address, bytes] : displaced_) {
+    std::memcpy(bytes.data(), reinterpret_cast<const void*>(address), bytes.size());
+  }
 }
 
 }  // namespace ocelot::nvidia

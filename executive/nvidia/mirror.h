@@ -45,14 +45,24 @@ class Mirror {
     std::byte* bytes;
   };
 
+  // Registered memory of a checkpoint. Its bytes are not at its address, which was another
+  // process's, so they go there for the launch.
+  struct Displaced {
+    Address address;
+    std::span<std::byte> bytes;
+  };
+
   void back(const std::set<Address>& wanted);
   void shareHostMemory(Address begin, Address end);
+  void moveDisplacedIn();
 
   const Driver& driver_;
   executive::DeviceMemory& memory_;
   std::set<Address> granules_;
   std::map<Address, Held> held_;
   std::vector<Address> registered_;
+  std::vector<Displaced> displaced_;
+  std::vector<executive::Mapping> borrowedPages_;
 };
 
 }  // namespace ocelot::nvidia

@@ -7,6 +7,7 @@
 #include "executive/device_group.h"
 #include "executive/memory/device_heap.h"
 #include "executive/nvidia/gpu_module.h"
+#include "executive/nvidia/gpu_textures.h"
 #include "executive/recording/launch_watch.h"
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/launch_info.h"
@@ -30,6 +31,7 @@ struct GpuKernel final : executive::PreparedKernel {
 // All nvidia devices of a process are the one GPU, and take turns on it.
 struct Gpu {
   Mirror mirror;
+  Address handleTable = makeHandleTable();
   std::mutex mutex;
   DeviceLimits limits;
 };
@@ -83,9 +85,12 @@ class NvidiaDevice final : public executive::Device {
       applyLimits();
       gpu_.mirror.upload();
       kernel.module->uploadVariables();
+      GpuTextures textures(gpu_.handleTable);
+      if (kernel.code.usesTextures) textures.upload(memory_);
       Launch translated = launch;
       translated.parameters = kernel.module->withFunctionsOfGpu(launch.parameters);
       runAnnounced(kernel.function, translated, info);
+      textures.downloadSurfaces();
       gpu_.mirror.download();
       kernel.module->downloadVariables();
     } catch (const DriverError& error) {
@@ -127,7 +132,7 @@ class NvidiaDevice final : public executive::Device {
     loaded->module = modules_[&kernel.module].lock();
     if (!loaded->module)
       modules_[&kernel.module] = loaded->module =
-          std::make_shared<GpuModule>(kernel.module, memory_);
+          std::make_shared<GpuModule>(kernel.module, memory_, gpu_.handleTable);
     loaded->function = loaded->module->function(kernel.name);
     const auto attribute = [&](CUfunction_attribute which) {
       int value = 0;

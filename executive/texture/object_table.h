@@ -20,6 +20,9 @@ using Handle = std::uint64_t;
 // As on a GPU a handle has 32 bits, and is never 0.
 class ObjectTable {
  public:
+  // No two live handles are equal modulo this.
+  static constexpr std::uint32_t kSlots = 1 << 20;
+
   // Nothing if the table is full.
   std::optional<Handle> add(const Descriptor& descriptor);
   // For a table that add() is never used on. False if the handle is impossible, or its slot taken.
@@ -29,7 +32,7 @@ class ObjectTable {
   std::optional<Descriptor> find(Handle handle) const;
 
  private:
-  static constexpr std::uint32_t kChunkSlots = 1024, kSlots = kChunkSlots * 1024;
+  static constexpr std::uint32_t kChunkSlots = 1024;
   using Words = std::array<std::uint64_t, sizeof(Descriptor) / sizeof(std::uint64_t)>;
 
   struct Slot {

@@ -44,7 +44,7 @@ NamedFormat driverFormOf(const cudaChannelFormatDesc& channels) {
   for (const Encoding encoding : {Encoding::Unsigned, Encoding::Signed, Encoding::Float,
                                   Encoding::UnsignedNormalized, Encoding::SignedNormalized}) {
     const Format format{encoding, static_cast<std::uint8_t>(channels.x), count};
-    const std::optional<NamedFormat> named = nameOf(format);
+    const std::optional<NamedFormat> named = nvidia::nameOf(format);
     if (named && kindOf(format) == channels.f && bitsOf(format) == bits) return *named;
   }
   fail(cudaErrorInvalidChannelDescriptor);

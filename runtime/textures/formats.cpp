@@ -1,58 +1,9 @@
 #include "runtime/textures/formats.h"
 
-#include <array>
-
 namespace ocelot::runtime {
-namespace {
-
-using enum texture::Encoding;
-
-struct Row {
-  CUarray_format name;
-  texture::Format format;  // With 0 channels if it can have 1, 2 or 4.
-};
-
-// The first eight are in the order of the view formats.
-constexpr auto kRows = std::to_array<Row>({
-    {CU_AD_FORMAT_UNSIGNED_INT8, {Unsigned, 8, 0}},
-    {CU_AD_FORMAT_SIGNED_INT8, {Signed, 8, 0}},
-    {CU_AD_FORMAT_UNSIGNED_INT16, {Unsigned, 16, 0}},
-    {CU_AD_FORMAT_SIGNED_INT16, {Signed, 16, 0}},
-    {CU_AD_FORMAT_UNSIGNED_INT32, {Unsigned, 32, 0}},
-    {CU_AD_FORMAT_SIGNED_INT32, {Signed, 32, 0}},
-    {CU_AD_FORMAT_HALF, {Float, 16, 0}},
-    {CU_AD_FORMAT_FLOAT, {Float, 32, 0}},
-    {CU_AD_FORMAT_UNORM_INT8X1, {UnsignedNormalized, 8, 1}},
-    {CU_AD_FORMAT_UNORM_INT8X2, {UnsignedNormalized, 8, 2}},
-    {CU_AD_FORMAT_UNORM_INT8X4, {UnsignedNormalized, 8, 4}},
-    {CU_AD_FORMAT_UNORM_INT16X1, {UnsignedNormalized, 16, 1}},
-    {CU_AD_FORMAT_UNORM_INT16X2, {UnsignedNormalized, 16, 2}},
-    {CU_AD_FORMAT_UNORM_INT16X4, {UnsignedNormalized, 16, 4}},
-    {CU_AD_FORMAT_SNORM_INT8X1, {SignedNormalized, 8, 1}},
-    {CU_AD_FORMAT_SNORM_INT8X2, {SignedNormalized, 8, 2}},
-    {CU_AD_FORMAT_SNORM_INT8X4, {SignedNormalized, 8, 4}},
-    {CU_AD_FORMAT_SNORM_INT16X1, {SignedNormalized, 16, 1}},
-    {CU_AD_FORMAT_SNORM_INT16X2, {SignedNormalized, 16, 2}},
-    {CU_AD_FORMAT_SNORM_INT16X4, {SignedNormalized, 16, 4}},
-    {CU_AD_FORMAT_UNORM_INT_101010_2, {UnsignedNormalized, texture::Format::kPackedBits, 4}},
-});
-
-constexpr std::array<std::uint8_t, 3> kChannelCounts{1, 2, 4};
-
-std::optional<texture::Format> withChannels(texture::Format format, unsigned channels) {
-  const bool fits = format.channels != 0 ? channels == format.channels
-                                         : channels == 1 || channels == 2 || channels == 4;
-  format.channels = static_cast<std::uint8_t>(channels);
-  return fits ? std::optional(format) : std::nullopt;
-}
-
-}  // namespace
 
 texture::Format formatOf(NamedFormat named) {
-  for (const Row& row : kRows) {
-    if (row.name != named.name) continue;
-    if (const auto format = withChannels(row.format, named.channels)) return *format;
-  }
+  if (const auto format = nvidia::findFormat(named)) return *format;
   if (named.name >= CU_AD_FORMAT_BC1_UNORM && named.name <= CU_AD_FORMAT_BC7_UNORM_SRGB) {
     failUnsupported("a block-compressed format");
   }
@@ -63,21 +14,9 @@ texture::Format formatOf(NamedFormat named) {
 }
 
 texture::Format formatOf(CUresourceViewFormat view) {
-  require(view > CU_RES_VIEW_FORMAT_NONE && view <= CU_RES_VIEW_FORMAT_UNSIGNED_BC7);
-  if (view >= CU_RES_VIEW_FORMAT_UNSIGNED_BC1) failUnsupported("a block-compressed view");
-  const unsigned index = view - CU_RES_VIEW_FORMAT_UINT_1X8;
-  texture::Format format = kRows[index / kChannelCounts.size()].format;
-  format.channels = kChannelCounts[index % kChannelCounts.size()];
-  return format;
-}
-
-std::optional<NamedFormat> nameOf(texture::Format format) {
-  for (const Row& row : kRows) {
-    if (withChannels(row.format, format.channels) == format) {
-      return NamedFormat{row.name, format.channels};
-    }
-  }
-  return std::nullopt;
+  if (const auto format = nvidia::findFormat(view)) return *format;
+  require(view >= CU_RES_VIEW_FORMAT_UNSIGNED_BC1 && view <= CU_RES_VIEW_FORMAT_UNSIGNED_BC7);
+  failUnsupported("a block-compressed view");
 }
 
 }  // namespace ocelot::runtime
