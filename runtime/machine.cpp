@@ -17,6 +17,7 @@
 #include "runtime/graphs/condition.h"
 #include "runtime/memory/allocations.h"
 #include "runtime/recording/recording.h"
+#include "runtime/stopping.h"
 #include "runtime/streams/thread_pool.h"
 #include "runtime/visible_devices.h"
 #include "support/configuration.h"
@@ -102,6 +103,7 @@ Machine::Machine()
     ++options.ordinal;
   }
   setLaunchRecorder(checkpoint::processRecorder(settings));
+  stopEndlessLaunches();
   launchesBlock = !settings.asynchronousLaunch || blockingIsRequested();
 }
 

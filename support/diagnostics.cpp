@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "support/message_log.h"
+#include "support/status_line.h"
 
 namespace ocelot {
 namespace {
@@ -38,6 +39,7 @@ void printLines(std::string_view label, std::string_view text) {
     text.remove_prefix(end == std::string_view::npos ? text.size() : end + 1);
     label = {};
   } while (!text.empty());
+  clearStatus();
   if (!addToLog(output)) std::fwrite(output.data(), 1, output.size(), stderr);
 }
 

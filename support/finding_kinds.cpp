@@ -21,6 +21,8 @@ constexpr FindingKind kKinds[] = {
     {"stream-race", "stream", "Kernels, copies or the host conflict, and nothing orders them"},
     {"leak", "leak", "An allocation that is never freed"},
     {"api-error", "api", "A call or launch that is refused, or whose effect is undefined"},
+    {"timeout", "", "A launch took longer than --timeout allows"},
+    {"interrupted", "", "A signal such as that of Ctrl-C ended a launch"},
 };
 
 }  // namespace

@@ -7,7 +7,7 @@ namespace ocelot {
 
 struct FindingKind {
   std::string_view name;
-  std::string_view check;  // As --check spells it.
+  std::string_view check;  // As --check spells it; empty if it needs none.
   std::string_view description;
 };
 

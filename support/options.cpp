@@ -321,6 +321,9 @@ constexpr Option kOptions[] = {
             parsed<parseBetween<1, kMaxSeeds>, &Configuration::seeds>(
                 "executive.seeds",
                 {"--seeds", "N", "Run the program with N seeds in turn, until one fails"})),
+    plain<&Configuration::timeoutSeconds>(
+        "executive.timeout",
+        {"--timeout", "SECONDS", "End the program if a launch takes longer (default 0: never)"}),
     parsed<parseWord, &Configuration::optimizationLevel>("executive.optimizationLevel"),
     plain<&Configuration::verbose>(
         "executive.verbose",

@@ -122,7 +122,7 @@ class EmulatedDevice final : public executive::Device {
     GridJob job(state, group_->pool);
     group_->pool.run(job, {launch.priority, code.polls});
     hooks.emit(Events::Launches, &Generator::launchEnds, state.info);
-    job.reportDeadlock();
+    job.reportEnding();
     if (launch.cooperative) memory_.release(state.gridWorkspace);
     return std::move(state.result);
   }

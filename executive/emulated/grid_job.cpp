@@ -39,6 +39,7 @@ constexpr std::uint64_t kLongestPollingShuffle = 32;
 
 constexpr std::chrono::microseconds kTimeBetweenLooks{200};
 constexpr unsigned kMostTurnsBetweenLooks = 64;
+constexpr unsigned kTurnsBetweenSupervisions = 32;
 
 // What an H100 holds at once, and so what a kernel may count on.
 std::uint64_t mostResidentClusters(const LaunchState& launch) {
@@ -88,6 +89,7 @@ class GridJob::Worker {
       share();
     if (!shared_ && job_.total_ > 1) start_ = Clock::now();
     while (resident_ > 0 || admit()) {
+      if (stops()) return;
       const bool progress = takeTurns(), circles = thread_ && allCircle();
       if (thread_ && !circles) thread_->moves();
       if (progress && !circles) {
@@ -108,6 +110,21 @@ class GridJob::Worker {
   void share() {
     if (!job_.launch_.hooks.serial()) job_.pool_.offer(job_);
     shared_ = true;
+  }
+
+  bool stops() {
+    turnsUnsupervised_ += resident_;
+    if (turnsUnsupervised_ >= kTurnsBetweenSupervisions) {
+      turnsUnsupervised_ = 0;
+      // What this worker has claimed beyond them has not started.
+      const std::uint64_t claimed =
+          std::min(job_.total_, job_.next_.load(std::memory_order_relaxed));
+      job_.supervision_.look((claimed - (std::max(next_, end_) - next_)) *
+                             job_.launch_.clusterShape.volume());
+    }
+    if (!job_.supervision_.mustStop()) return false;
+    for (const auto& cluster : residents()) recordWaits(*cluster);
+    return true;
   }
 
   bool claim() {
@@ -240,6 +257,7 @@ class GridJob::Worker {
   std::optional<executive::KernelThread> thread_;  // If synchronisation is watched.
   Clock::time_point start_;
   unsigned fruitlessTurns_ = 0, busyTurns_ = 0;
+  std::size_t turnsUnsupervised_ = 0;
   Speedup* const speedup_ = job_.launch_.code.speedup.get();
   std::optional<Clock::time_point> interpretedSince_;
   unsigned turnsToSkip_ = 0, turnsBetweenLooks_ = 1;
@@ -249,7 +267,8 @@ GridJob::GridJob(LaunchState& launch, executive::WorkerPool& pool)
     : launch_(launch),
       pool_(pool),
       total_(launch.clusterGrid.volume()),
-      capacity_(mostResidentClusters(launch)) {
+      capacity_(mostResidentClusters(launch)),
+      supervision_(launch.info) {
   if (launch.watchesSync) waitingForSeat_.emplace(this);
   if (launch.seed == 0) return;
   // Only blocks that a GPU could hold together change places: kernels count on that.
@@ -265,8 +284,9 @@ std::uint64_t GridJob::clusterInTurn(std::uint64_t turn) const {
   return first + (total_ - first >= order_.size() ? order_ : lastOrder_)[place];
 }
 
-void GridJob::reportDeadlock() {
+void GridJob::reportEnding() {
   if (!launch_.waits) return;
+  if (supervision_.mustStop()) return supervision_.endProcess(*launch_.waits);
   const std::uint64_t withoutRoom =
       standsStill_ ? (total_ - std::min(total_, next_.load())) * launch_.clusterShape.volume() : 0;
   launch_.hooks.emit(Events::SyncFaults, &Generator::deadlock,

@@ -7,6 +7,7 @@
 
 #include "executive/emulated/machine/block.h"
 #include "executive/standstill.h"
+#include "executive/supervision.h"
 #include "executive/worker_pool.h"
 
 namespace ocelot::emulated {
@@ -18,8 +19,9 @@ class GridJob final : public executive::WorkerPool::Job {
   GridJob(LaunchState& launch, executive::WorkerPool& pool);
 
   void work(executive::WorkerPool::Seat& seat) override;
-  // After the job: tells the generators, if it has ended in a deadlock.
-  void reportDeadlock();
+  // After the job: tells the generators, if it has ended in a deadlock. If it was stopped, ends
+  // the process.
+  void reportEnding();
 
  private:
   class Worker;
@@ -34,6 +36,7 @@ class GridJob final : public executive::WorkerPool::Job {
   std::vector<std::uint16_t> order_, lastOrder_;
   std::optional<executive::KernelThread> waitingForSeat_;
   std::atomic<bool> standsStill_ = false;
+  executive::Supervision supervision_;
   alignas(64) std::atomic<std::uint64_t> next_ = 0;
   std::atomic<std::uint64_t> resident_ = 0;  // Counted only for a kernel that polls.
 };

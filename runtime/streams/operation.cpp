@@ -1,17 +1,14 @@
 #include "runtime/streams/operation.h"
 
-#include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <utility>
 
 #include "runtime/call.h"
 #include "runtime/machine.h"
 #include "runtime/recording/recording.h"
+#include "runtime/stopping.h"
 #include "runtime/streams/announcements.h"
 #include "runtime/streams/library_work.h"
 #include "runtime/streams/word_operations.h"
-#include "support/configuration.h"
 #include "support/diagnostics.h"
 
 namespace ocelot::runtime {
@@ -30,14 +27,6 @@ CUresult statusOf(executive::LaunchStatus status) {
     case Failure: break;
   }
   return CUDA_ERROR_LAUNCH_FAILED;
-}
-
-// On a GPU the program would hang here, and it may be waiting for the kernel in a loop of its own.
-[[noreturn]] void endInDeadlock() {
-  machine().flushOutput();
-  std::fflush(stdout);
-  printMessage("ending the program, since a kernel can never finish");
-  std::_Exit(std::max(configuration().errorExitCode, 1));
 }
 
 struct Executor {

@@ -54,6 +54,7 @@ void addFlagsOfRun(CLI::App& command, FlagValues& values) {
   for (const Flag& flag : launcherFlags()) {
     if (flag.valueName.empty()) continue;
     if (flag.name.starts_with("--checkpoint") || flag.name == "--seeds") continue;
+    if (flag.name == "--timeout") continue;  // Here it ends only one launch.
     const auto store = [&values, flag](const std::string& value) {
       std::string& stored = values[std::string(flag.name)];
       stored = flag.repeats && !stored.empty() ? stored + '\n' + value : value;

@@ -161,15 +161,4 @@ Ending runChild(const std::string& file, const std::vector<std::string>& argumen
   return ending;
 }
 
-void dieBy(int signal) {
-  prctl(PR_SET_DUMPABLE, 0);
-  std::signal(signal, SIG_DFL);
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, signal);
-  sigprocmask(SIG_UNBLOCK, &only, nullptr);
-  raise(signal);
-  _exit(kSignalled + signal);
-}
-
 }  // namespace ocelot::tools

@@ -32,7 +32,4 @@ std::string findProgram(const std::string& name);
 // Throws StartError.
 Ending runChild(const std::string& file, const std::vector<std::string>& arguments);
 
-// Ends this process by the signal, with no core dump, so that its parent sees what the child met.
-[[noreturn]] void dieBy(int signal);
-
 }  // namespace ocelot::tools

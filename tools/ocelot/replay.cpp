@@ -14,6 +14,7 @@
 #include "support/kernel_names.h"
 #include "support/path_pattern.h"
 #include "support/report.h"
+#include "support/status_line.h"
 #include "support/text.h"
 #include "tools/exit_status.h"
 #include "tools/ocelot/checkpoint_paths.h"
@@ -175,6 +176,7 @@ void show(const std::string& path, const Verdict& verdict, const ReplayArguments
                         textOfTime(times[times.size() / 2]), textOfTime(times.back()),
                         counted(times.size(), "run"));
   }
+  clearStatus();
   fmt::print("{}\n", line);
   for (const std::string& reason : verdict.reasons)
     fmt::print("  {}\n", printable(reason, kLongestLine));
@@ -215,7 +217,9 @@ int runAll(const Files& files, const ReplayArguments& arguments, const std::stri
     show(files[index], verdict, arguments);
     if (junitFile.empty()) verdict.output = {};
     verdicts.push_back(std::move(verdict));
+    showStatus(fmt::format("replayed {} of {}", verdicts.size(), files.size()));
   });
+  clearStatus();
 
   const auto count = [&](Status status) {
     return std::ranges::count(verdicts, status, &Verdict::status);

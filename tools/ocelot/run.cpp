@@ -11,6 +11,7 @@
 #include "support/message_log.h"
 #include "support/path_pattern.h"
 #include "support/report.h"
+#include "support/signals.h"
 #include "tools/exit_status.h"
 #include "tools/installation.h"
 #include "tools/ocelot/process.h"

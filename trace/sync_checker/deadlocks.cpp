@@ -102,6 +102,29 @@ Finding explainAbsentLanes(const Wait& wait, const LaunchInfo& launch) {
 
 }  // namespace
 
+Finding explainStop(const LaunchInfo& launch, std::span<const Wait> threads, std::string kind,
+                    std::string_view cause) {
+  constexpr std::size_t kMostPlaces = 8;
+  std::vector<Crowd> crowds = gather(threads);
+  // Those at a barrier only wait for the others.
+  std::ranges::stable_partition(
+      crowds, [](const Crowd& crowd) { return crowd.first->kind >= Kind::Memory; });
+  Finding finding{.kind = std::move(kind),
+                  .message = fmt::format("kernel {} {}, at {}", kernelNameOf(launch), cause,
+                                         placeOf(*crowds.front().first))};
+  std::set<std::string> identities;
+  for (const Crowd& crowd : std::span(crowds).first(std::min(crowds.size(), kMostPlaces))) {
+    const Wait& wait = *crowd.first;
+    if (identities.insert(identityOf(wait)).second) addSite(finding, wait, "stopped");
+    finding.notes.push_back(
+        fmt::format("{} of {} {} at {}; the first is {}", counted(crowd.threads, "thread"),
+                    counted(crowd.blocks.size(), "block"), crowd.threads == 1 ? "was" : "were",
+                    placeOf(wait), firstThreadOf(wait, launch)));
+  }
+  complete(finding, launch);
+  return finding;
+}
+
 std::vector<Finding> explainDeadlock(const DeadlockEvent& event,
                                      const GeneratorServices& services) {
   std::vector<Finding> findings;
