@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <string>
 
+#include "runtime/code/passes.h"
 #include "runtime/machine.h"
 #include "runtime/properties.h"
 
@@ -25,8 +26,8 @@ void requireOldEnough(const ptx::Program& program) {
 
 Module::Module(std::vector<ptx::PtxText> texts, unsigned device, const Module* twin) {
   try {
-    code_ = std::make_shared<executive::Module>(std::move(texts), machine().memory, device,
-                                                twin != nullptr ? twin->code_ : nullptr);
+    code_ = std::make_shared<executive::Module>(afterPasses(std::move(texts)), machine().memory,
+                                                device, twin != nullptr ? twin->code_ : nullptr);
   } catch (const Error& error) {
     fail(CUDA_ERROR_INVALID_PTX, std::string("cannot load device code: ") + error.what());
   }

@@ -35,10 +35,17 @@ namespace {
 
 using namespace runtime;
 
+struct TextureReference {
+  CUlibrary module;
+  std::string name;
+  bool normalize = false;
+};
+
 struct Registered {
   std::mutex mutex;
   std::map<std::string, CUlibrary> modules;
   std::map<std::string, void*> functions;
+  std::map<const void*, TextureReference> textures;
 };
 
 Registered& registered() {
@@ -65,6 +72,22 @@ CUlibrary moduleNamed(const std::string& name) {
   const auto found = registered().modules.find(name);
   if (found == registered().modules.end()) throw Error("no module is registered as " + name);
   return found->second;
+}
+
+TextureReference textureOf(const void* reference) {
+  const std::lock_guard lock(registered().mutex);
+  const auto found = registered().textures.find(reference);
+  require(found != registered().textures.end(), cudaErrorInvalidTexture);
+  return found->second;
+}
+
+// A .texref is a variable that holds the handle of a texture object.
+void* variableOf(const TextureReference& texture) {
+  CUdeviceptr address = 0;
+  std::size_t size = 0;
+  check(cuLibraryGetGlobal, &address, &size, texture.module, texture.name.c_str());
+  require(size == sizeof(cudaTextureObject_t), cudaErrorInvalidTexture);
+  return pointerTo(address);
 }
 
 void describe(::executive::DeviceProperties& properties, unsigned device) {
@@ -230,6 +253,8 @@ void unregisterModule(const std::string& name) {
   throwingCall("ocelot::unregisterModule", name, [&] { return cuLibraryUnload(library); });
   const std::lock_guard lock(registered().mutex);
   registered().modules.erase(name);
+  std::erase_if(registered().textures,
+                [&](const auto& entry) { return entry.second.module == library; });
 }
 
 void launching::configureCall(const unsigned (&grid)[3], const unsigned (&block)[3],
@@ -266,6 +291,35 @@ void launch(const std::string& module, const std::string& kernel) {
   });
 }
 
+void registerTexture(const void* reference, const std::string& module, const std::string& texture,
+                     bool normalize) {
+  const TextureReference named{moduleNamed(module), texture, normalize};
+  throwingCall("ocelot::registerTexture", module + ", " + texture, [&] {
+    require(reference != nullptr);
+    variableOf(named);
+  });
+  const std::lock_guard lock(registered().mutex);
+  registered().textures[reference] = named;
+}
+
+// Launches that are under way keep the old binding.
+cudaError_t launching::bindTexture(const void* reference, const cudaResourceDesc* resource,
+                                   const cudaTextureDesc* sampling) {
+  return runtimeCall(resource != nullptr ? "cudaBindTexture" : "cudaUnbindTexture", [&] {
+    check(cudaDeviceSynchronize);
+    cudaTextureDesc wanted = sampling != nullptr ? *sampling : cudaTextureDesc{};
+    const TextureReference texture = textureOf(reference);
+    if (texture.normalize) wanted.readMode = cudaReadModeNormalizedFloat;
+    void* const variable = variableOf(texture);
+    cudaTextureObject_t old = 0, object = 0;
+    if (resource != nullptr) check(cudaCreateTextureObject, &object, resource, &wanted, nullptr);
+    check(cudaMemcpy, &old, variable, sizeof old, cudaMemcpyDeviceToHost);
+    check(cudaMemcpy, variable, &object, sizeof object, cudaMemcpyHostToDevice);
+    check(cudaDeviceSynchronize);
+    check(cudaDestroyTextureObject, old);
+  });
+}
+
 void registerExternalFunction(const std::string& name, void* function) {
   throwingCall("ocelot::registerExternalFunction", name, [&] {
     require(function != nullptr);
@@ -292,11 +346,13 @@ void clearErrors() { cudaGetLastError(); }
 
 void reset() {
   clearTraceGenerators();
+  clearPTXPasses();
   throwingCall("ocelot::reset", "", [] {
     for (int device = 0; std::cmp_less(device, machine().devices.size()); ++device)
       PrimaryContext::of(device).reset();
     const std::lock_guard lock(registered().mutex);
     registered().functions.clear();
+    registered().textures.clear();
     for (const auto& [name, library] : std::exchange(registered().modules, {}))
       check(cuLibraryUnload, library);
   });

@@ -14,6 +14,12 @@ branch 10: 24 8
 once 1264 1264
 always 4336 4336
 first 6, launches 1 3, in turn 1
+unregistered 1
+ocelot::launch(broken, fetch): a PTX JIT compilation failed
+with pass: 400
+without: 200
+unbound 0
+ocelot::registerTexture(without, absent): named symbol not found
 external 1: 42
 external 0
 no module is registered as calls
@@ -65,7 +71,8 @@ class Plugins(EndToEnd):
         self.shell('nvcc -arch=compute_90 -cudart none "$0" $(OcelotConfig -x -l -t)', SOURCES / "original_api.cu")
         self.write("configure.ocelot", "executive: {deviceCount: 2, workerThreadLimit: 3}")
         result = self.execute("./a.out", PTX)
-        self.assertEqual((result.status, result.stderr), (0, ""))
+        self.assert_fails(result, 0, "a pass failed on broken: no way")
+        self.assertEqual(len(result.stderr.splitlines()), 1)
         # Warps leave a barrier in any order.
         self.assertCountEqual(result.stdout.splitlines(), ORIGINAL_ANSWERS.splitlines())
 

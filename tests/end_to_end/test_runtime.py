@@ -88,7 +88,7 @@ class Surface(EndToEnd):
         self.assertEqual(exported - own, tables | {"ocelotMarkPool", "ocelotInternalReplay"})
         header = (ROOT / "include/ocelot/api/ocelot.h").read_text()
         declared = header.partition("visibility push")[2].partition("visibility pop")[0]
-        self.assertEqual(len(own), declared.count(");"))
+        self.assertEqual(len(own), declared.count(");") + 1)  # And bindTexture, of texture_references.h.
 
     def test_the_coverage_table_is_current(self):
         table = subprocess.check_output([sys.executable, ROOT / "scripts/api_coverage.py", BUILD], text=True)

@@ -4,6 +4,8 @@
 
 #include <atomic>
 
+#include "executive/emulated/handlers/transfers.h"
+#include "executive/emulated/lowering/function_lowering.h"
 #include "executive/launch.h"
 #include "executive/recording/launch_watch.h"
 #include "support/diagnostics.h"
@@ -37,11 +39,19 @@ Value handleIn(Lowerer& in, const Operand& operand) {
   if (operand.kind != Operand::Kind::Address || operand.bits != 0) {
     in.refuse("it needs a texture or surface object in brackets");
   }
-  if (operand.elements[0].kind != Operand::Kind::Register) {
-    in.refuse("texture and surface references are not supported, only objects");
-  }
   if (operand.elements.size() > 2) in.refuse("separate samplers are not supported");
-  return in.source(operand.elements[0], Type::U64);
+  const Operand& object = operand.elements[0];
+  if (object.kind == Operand::Kind::Register) return in.source(object, Type::U64);
+  const ptx::Variable* const named =
+      object.kind == Operand::Kind::Symbol ? in.function().variableOf(in, object) : nullptr;
+  if (named == nullptr || named->type != Type::TexRef) {
+    in.refuse(
+        "it needs an object or a module's texture reference; no other reference is supported");
+  }
+  // ocelot::registerTexture keeps an object's handle there.
+  const Value handle = in.temporary(Width::Double);
+  appendLoad(in, in.address(operand, AddressSpace::Global), {sizeof(texture::Handle)}, {handle});
+  return handle;
 }
 
 ObjectSources::ObjectSources(Lowerer& in, const Operand& operand, Geometry geometry,

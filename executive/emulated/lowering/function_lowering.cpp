@@ -286,12 +286,14 @@ Placement FunctionLowering::place(Lowerer& in, const Operand& operand) {
   if (const ptx::Variable* named = variableOf(in, operand)) {
     const ptx::Variable& variable = *named;
     if (variable.space == ptx::Space::Shared) return placeShared(in, variable);
-    if (ptx::traitsOf(variable.type).kind == ptx::TypeTraits::Class::Opaque ||
-        (variable.space != ptx::Space::Global && variable.space != ptx::Space::Const)) {
+    if (variable.type == Type::SamplerRef || variable.type == Type::SurfRef ||
+        !variable.properties.empty()) {
       in.refuse(
-          fmt::format("{} is a texture reference or a module's local variable; CUDA 12 and "
-                      "later have neither",
-                      demangle(variable.name)));
+          "references to samplers and surfaces, and those with initial values, are not supported");
+    }
+    if (variable.space != ptx::Space::Global && variable.space != ptx::Space::Const) {
+      in.refuse(fmt::format("{} is a module's local variable; CUDA 12 and later have none",
+                            demangle(variable.name)));
     }
     if (variable.linkage == ptx::Linkage::Extern) {
       in.refuse(fmt::format("variable {} is not defined", demangle(variable.name)));

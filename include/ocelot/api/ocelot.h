@@ -10,14 +10,11 @@
 
 #include "ocelot/executive/DeviceProperties.h"
 #include "ocelot/trace/TraceGenerator.h"
+#include "ocelot/transforms/Pass.h"
 
 #if __has_include(<cuda_runtime_api.h>)
-#include <cuda_runtime_api.h>
+#include "ocelot/api/texture_references.h"
 #endif
-
-namespace transforms {
-class Pass;
-}
 
 namespace ocelot {
 
@@ -38,10 +35,20 @@ std::shared_ptr<GeneratorServices> generatorServices();
 // The most host threads that work on one launch.
 void limitWorkerThreads(unsigned limit = 1024);
 
+// Passes run in their order on each module that is first used afterwards. The caller keeps them.
+void addPTXPass(::transforms::Pass& pass);
+void removePTXPass(::transforms::Pass& pass);
+void clearPTXPasses();
+
 void registerPTXModule(std::istream& ptx, const std::string& name);
 void unregisterModule(const std::string& name);
 // After cudaConfigureCall and cudaSetupArgument, on the same thread.
 void launch(const std::string& module, const std::string& kernel);
+
+// Lets cudaBindTexture and the like bind a module's .texref through a textureReference.
+// With `normalize`, integer texels are read as floats from 0 or -1 to 1.
+void registerTexture(const void* reference, const std::string& module, const std::string& texture,
+                     bool normalize);
 
 // Lets PTX call a host function whose parameters and result are numbers or pointers.
 void registerExternalFunction(const std::string& name, void* function);
@@ -49,7 +56,7 @@ void removeExternalFunction(const std::string& name);
 bool isExternalFunction(const std::string& name);
 
 void clearErrors();
-// Forgets generators, modules and external functions, and resets every device.
+// Forgets generators, passes, modules, textures and external functions, and resets every device.
 void reset();
 // Moves what cudaMalloc has given on one device to another, and tells where each has gone.
 PointerMap contextSwitch(unsigned destination, unsigned source);
@@ -63,12 +70,6 @@ bool setupArgument(const void* argument, std::size_t size, std::size_t offset);
 }  // namespace launching
 
 #pragma GCC visibility pop
-
-// These have no counterpart: there are no passes over PTX, and CUDA has no texture references.
-void addPTXPass(transforms::Pass&) = delete;
-void removePTXPass(transforms::Pass&) = delete;
-inline void clearPTXPasses() {}
-void registerTexture(const void*, const std::string&, const std::string&, bool) = delete;
 
 }  // namespace ocelot
 

@@ -114,12 +114,58 @@ void externals(int* buffer) {
   printFailure([&] { launch("calls", "caller", buffer); });
 }
 
+struct Replacement : transforms::Pass {
+  void run(const std::string& module, std::string& ptx) override {
+    if (module == "broken") throw std::runtime_error("no way");
+    ptx.replace(ptx.find("1000"), 4, "2000");
+  }
+};
+
+void registerFetcher(const char* name) {
+  std::istringstream ptx(R"(.version 8.0
+    .target sm_90
+    .address_size 64
+    .global .texref table;
+    .entry fetch(.param .u64 out) {
+      .reg .f32 %f<4>; .reg .b32 %i; .reg .b64 %out;
+      mov.b32 %i, 1; tex.1d.v4.f32.s32 {%f0, %f1, %f2, %f3}, [table, {%i}];
+      mul.f32 %f0, %f0, 1000.0; cvt.rni.s32.f32 %i, %f0;
+      ld.param.u64 %out, [out]; st.global.s32 [%out], %i;
+    })");
+  ocelot::registerPTXModule(ptx, name);
+}
+
+void passesAndTextures(int* buffer) {
+  unsigned char* texels = nullptr;
+  cudaMalloc(&texels, 4);
+  cudaMemset(texels, 51, 4);
+  const cudaChannelFormatDesc format = cudaCreateChannelDesc<unsigned char>();
+  textureReference table{};
+  std::printf("unregistered %d\n",
+              cudaBindTexture(nullptr, &table, texels, &format, 4) == cudaErrorInvalidTexture);
+  Replacement pass;
+  ocelot::addPTXPass(pass);
+  registerFetcher("broken");
+  printFailure([&] { launch("broken", "fetch", buffer); });
+  for (const char* module : {"with pass", "without"}) {
+    registerFetcher(module);
+    ocelot::registerTexture(&table, module, "table", true);
+    cudaBindTexture(nullptr, &table, texels, &format);
+    launch(module, "fetch", buffer, 1, 1);
+    std::printf("%s: %d\n", module, firstOf(buffer));
+    ocelot::removePTXPass(pass);
+  }
+  std::printf("unbound %d\n", cudaUnbindTexture(&table));
+  printFailure([&] { ocelot::registerTexture(&table, "without", "absent", false); });
+}
+
 int main(int, char** argv) {
   std::ifstream file(argv[1]);
   ocelot::registerPTXModule(file, "on paper");
   int* buffer = nullptr;
   cudaMalloc(&buffer, 256 * 64 * sizeof(int));
   generators(buffer);
+  passesAndTextures(buffer);
   externals(buffer);
 
   printFailure([&] { launch("on paper", "absent", buffer); });

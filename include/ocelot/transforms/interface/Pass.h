@@ -1,0 +1,4 @@
+// Where the original GPU Ocelot had this header.
+#pragma once
+
+#include "ocelot/transforms/Pass.h"
