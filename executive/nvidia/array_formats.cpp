@@ -72,4 +72,13 @@ std::optional<NamedFormat> nameOf(texture::Format format) {
   return std::nullopt;
 }
 
+std::optional<CUresourceViewFormat> viewNameOf(texture::Format format) {
+  for (int number = CU_RES_VIEW_FORMAT_UINT_1X8; number <= CU_RES_VIEW_FORMAT_FLOAT_4X32;
+       ++number) {
+    const auto view = static_cast<CUresourceViewFormat>(number);
+    if (findFormat(view) == format) return view;
+  }
+  return std::nullopt;
+}
+
 }  // namespace ocelot::nvidia

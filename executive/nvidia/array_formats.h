@@ -18,5 +18,6 @@ struct NamedFormat {
 std::optional<texture::Format> findFormat(NamedFormat named);
 std::optional<texture::Format> findFormat(CUresourceViewFormat view);
 std::optional<NamedFormat> nameOf(texture::Format format);
+std::optional<CUresourceViewFormat> viewNameOf(texture::Format format);
 
 }  // namespace ocelot::nvidia

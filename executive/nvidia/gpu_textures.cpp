@@ -1,6 +1,7 @@
 #include "executive/nvidia/gpu_textures.h"
 
 #include <cstring>
+#include <utility>
 
 #include "executive/nvidia/array_formats.h"
 
@@ -13,9 +14,18 @@ using texture::Geometry;
 using texture::Image;
 using texture::ObjectTable;
 
-NamedFormat requireName(Format format) {
-  if (const std::optional<NamedFormat> name = nameOf(format)) return *name;
-  throw Error("a texture or surface has a format that the GPU lacks");
+template <class Name>
+Name required(const std::optional<Name>& formatName) {
+  if (!formatName) throw Error("a texture or surface has a format that the GPU lacks");
+  return *formatName;
+}
+
+// With what a view hides. A GPU measures gradients on the first level of all.
+Image wholeOf(Image image) {
+  image.levels += std::exchange(image.firstLevel, 0);
+  image.firstLayer = 0;
+  image.layers = image.storedLayers;
+  return image;
 }
 
 // A texture's flags then say how it is read.
@@ -54,10 +64,9 @@ CUDA_TEXTURE_DESC samplingOf(const texture::Sampler& sampler, Format format) {
   return sampling;
 }
 
-// Of the visible part alone, which is all that a kernel can tell.
 CUDA_ARRAY3D_DESCRIPTOR shapeOf(const Image& image, unsigned flags) {
-  const texture::Size size = image.level(0).size;
-  const NamedFormat format = requireName(image.format);
+  const texture::Size size = image.size;
+  const NamedFormat format = required(nameOf(image.format));
   if (isLayered(image.geometry)) flags |= CUDA_ARRAY3D_LAYERED;
   if (isCube(image.geometry)) flags |= CUDA_ARRAY3D_CUBEMAP;
   const bool isFlat = image.geometry == Geometry::Line || image.geometry == Geometry::Plane;
@@ -67,6 +76,20 @@ CUDA_ARRAY3D_DESCRIPTOR shapeOf(const Image& image, unsigned flags) {
           .Format = format.name,
           .NumChannels = format.channels,
           .Flags = flags};
+}
+
+std::optional<CUDA_RESOURCE_VIEW_DESC> viewOf(const Image& image) {
+  if (image.firstLevel == 0 && image.layers == image.storedLayers) return std::nullopt;
+  const CUDA_ARRAY3D_DESCRIPTOR shape = shapeOf(wholeOf(image), 0);
+  const std::uint32_t slices = isCube(image.geometry) ? texture::kCubeFaces : 1;
+  return CUDA_RESOURCE_VIEW_DESC{required(viewNameOf(image.format)),
+                                 shape.Width,
+                                 shape.Height,
+                                 shape.Depth,
+                                 image.firstLevel,
+                                 image.firstLevel + image.levels - 1,
+                                 image.firstLayer,
+                                 image.firstLayer + image.layers / slices - 1};
 }
 
 // An object may outlive its memory, as long as no kernel uses it.
@@ -96,7 +119,7 @@ GpuTextures::~GpuTextures() {
 
 void GpuTextures::upload(executive::DeviceMemory& memory) {
   for (const auto& [handle, object] : texture::objectTable().all()) {
-    if (!hasMemory(object.image, memory)) continue;
+    if (!hasMemory(wholeOf(object.image), memory)) continue;
     const CUtexObject twin = object.kind == texture::ObjectKind::Texture
                                  ? makeTexture(object)
                                  : makeSurface(object.image);
@@ -117,15 +140,17 @@ CUtexObject GpuTextures::makeTexture(const texture::Descriptor& object) {
   stored.format = asStored(stored.format);
   CUDA_RESOURCE_DESC resource{.resType = CU_RESOURCE_TYPE_LINEAR};
   if (stored.geometry == Geometry::Buffer) {
-    const NamedFormat format = requireName(stored.format);
+    const NamedFormat format = required(nameOf(stored.format));
     resource.res.linear = {stored.address, format.name, format.channels,
                            std::size_t{stored.size[0]} * stored.format.bytes()};
   } else {
-    resource = makeArray(stored, 0);
+    resource = makeArray(wholeOf(stored), 0);
   }
   const CUDA_TEXTURE_DESC sampling = samplingOf(object.sampler, object.image.format);
+  const std::optional<CUDA_RESOURCE_VIEW_DESC> view = viewOf(stored);
   CUtexObject twin = 0;
-  driver_.check(driver_.cuTexObjectCreate(&twin, &resource, &sampling, nullptr), "make a texture");
+  driver_.check(driver_.cuTexObjectCreate(&twin, &resource, &sampling, view ? &*view : nullptr),
+                "make a texture");
   cleanUps_.emplace_back([this, twin] { driver_.cuTexObjectDestroy(twin); });
   return twin;
 }

@@ -4,10 +4,9 @@
 
 #include <mutex>
 
-#include "ocelot/api/ocelot.h"
 #include "support/diagnostics.h"
 
-namespace ocelot {
+namespace ocelot::runtime {
 namespace {
 
 std::mutex mutex;
@@ -19,22 +18,22 @@ std::vector<transforms::Pass*>& passes() {
 
 }  // namespace
 
-void addPTXPass(transforms::Pass& pass) {
+void addPass(transforms::Pass& pass) {
   const std::lock_guard lock(mutex);
   passes().push_back(&pass);
 }
 
-void removePTXPass(transforms::Pass& pass) {
+void removePass(transforms::Pass& pass) {
   const std::lock_guard lock(mutex);
   std::erase(passes(), &pass);
 }
 
-void clearPTXPasses() {
+void clearPasses() {
   const std::lock_guard lock(mutex);
   passes().clear();
 }
 
-std::vector<ptx::PtxText> runtime::afterPasses(std::vector<ptx::PtxText> texts) {
+std::vector<ptx::PtxText> afterPasses(std::vector<ptx::PtxText> texts) {
   const std::lock_guard lock(mutex);
   for (ptx::PtxText& unit : texts) {
     try {
@@ -46,4 +45,4 @@ std::vector<ptx::PtxText> runtime::afterPasses(std::vector<ptx::PtxText> texts) 
   return texts;
 }
 
-}  // namespace ocelot
+}  // namespace ocelot::runtime

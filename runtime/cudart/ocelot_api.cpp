@@ -21,6 +21,7 @@
 #include "runtime/code/image.h"
 #include "runtime/code/launch.h"
 #include "runtime/code/library.h"
+#include "runtime/code/passes.h"
 #include "runtime/context.h"
 #include "runtime/machine.h"
 #include "runtime/properties.h"
@@ -231,6 +232,12 @@ std::shared_ptr<GeneratorServices> generatorServices() {
 }
 
 void limitWorkerThreads(unsigned limit) { executive::limitThreadsPerJob(limit); }
+
+void addPTXPass(transforms::Pass& pass) { addPass(pass); }
+
+void removePTXPass(transforms::Pass& pass) { removePass(pass); }
+
+void clearPTXPasses() { clearPasses(); }
 
 void registerPTXModule(std::istream& ptx, const std::string& name) {
   if (!ptx) throw Error(fmt::format("the stream of the module {} cannot be read", name));

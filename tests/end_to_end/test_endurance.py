@@ -66,7 +66,7 @@ class Processes(EndToEnd):
         name = "mes données (1)"
         (self.folder / name).mkdir()
         copy = shutil.copy(program(), self.folder / name / "é x")
-        self.write(f"{name}/réglages.ocelot", f'trace: {{instruction: true, database: "{name}/tracé/db.trace"}}')
+        self.write(f"{name}/réglages.ocelot", f'trace: {{instruction: true, database: "{name}/tracé/database.trace"}}')
         flags = ("--config", f"{name}/réglages.ocelot", "--checkpoint", f"{name}/gardé", "--log-file", f"{name}/journal é")
         self.assert_prints(self.ocelot_run(copy, "answer", flags=flags, TMPDIR=self.folder / name), ANSWER)
         self.assertIn(f"passed {name}/gardé/check0.trace", self.execute(OCELOT, "replay", "--verbose", name).stdout)
