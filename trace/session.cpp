@@ -13,6 +13,7 @@
 #include "trace/memory_checker/memory_checker.h"
 #include "trace/metrics/metrics.h"
 #include "trace/plugins/loader.h"
+#include "trace/profiler/profiler.h"
 #include "trace/race_detector/race_detector.h"
 #include "trace/stream_checker/stream_checker.h"
 #include "trace/sync_checker/sync_checker.h"
@@ -53,6 +54,7 @@ void installGenerators(const Configuration& configuration, const MemoryMap& memo
   for (const std::string& path : configuration.plugins) hooks.add(loadPlugin(path, services));
   for (const auto& generator : metrics::makeGenerators(configuration.metrics, services))
     hooks.add(generator);
+  for (const auto& generator : profiler::makeGenerators(services)) hooks.add(generator);
   if (configuration.checkMemory) hooks.add(makeMemoryChecker(services));
   if (configuration.checkInit || configuration.checkSync)
     hooks.add(makeInitChecker(services, {configuration.checkInit, configuration.checkSync}));

@@ -12,28 +12,43 @@
 #include "tools/ocelot/process.h"
 #include "tools/ocelot/replay.h"
 #include "tools/ocelot/run.h"
+#include "tools/profile/profile.h"
 
 namespace ocelot::tools {
 namespace {
 
 using Words = std::vector<std::string>;
 
-// For its help alone: parseRunArguments reads its words.
-void addRun(CLI::App& app) {
-  CLI::App* command =
-      app.add_subcommand("run", "Run a program, and all that it starts, on the CPU");
-  for (const Flag& flag : launcherFlags()) {
-    (flag.valueName.empty() ? command->add_flag(std::string(flag.name))
-                            : command->add_option(std::string(flag.name)))
+// For the help alone: parseRunArguments reads the words of a command that runs a program.
+void describeFlags(CLI::App& command, std::span<const Flag> flags) {
+  for (const Flag& flag : flags) {
+    (flag.valueName.empty() ? command.add_flag(std::string(flag.name))
+                            : command.add_option(std::string(flag.name)))
         ->description(std::string(flag.help))
         ->type_name(std::string(flag.valueName) + (flag.repeats ? " ..." : ""));
   }
+}
+
+void addRun(CLI::App& app) {
+  CLI::App* command =
+      app.add_subcommand("run", "Run a program, and all that it starts, on the CPU");
+  describeFlags(*command, launcherFlags());
   command->footer(
       "Flags of compute-sanitizer work too where their meaning holds, such as\n"
       "  --tool memcheck|racecheck|initcheck|synccheck and --leak-check full.\n\n"
       "The program and its arguments come last:\n"
       "  ocelot run ./a.out\n"
       "  ocelot run --check all --report findings.json -- ctest -j4");
+}
+
+void addProfile(CLI::App& app) {
+  CLI::App* command = app.add_subcommand("profile", "Run a program, and say where its time goes");
+  describeFlags(*command, profiler::profileFlags());
+  command->footer(
+      "The flags of `ocelot run` work too, such as --device and --kernel-name.\n\n"
+      "The program and its arguments come last:\n"
+      "  ocelot profile ./a.out\n"
+      "  ocelot profile --html profile.html -- ./a.out input");
 }
 
 struct ParseOptions {
@@ -134,25 +149,27 @@ bool runsProgram(const CLI::App& app, const Words& words) {
   return first == "run" || (!isCommand(app, first) && !app.get_option_no_throw(first));
 }
 
-int parseAndRun(const CLI::App& app, std::span<const std::string> words) {
-  const bool standsIn = words.front() != "run";
+// For a command that takes the words of `ocelot run`, and perhaps flags of its own.
+int parseAndRun(const CLI::App& app, const std::string& name, std::span<const std::string> words,
+                std::span<const Flag> ownFlags, const std::function<int(RunArguments)>& start) {
+  const bool standsIn = words.front() != name;
   RunArguments arguments;
   try {
-    arguments = parseRunArguments(words.subspan(standsIn ? 0 : 1), standsIn);
+    arguments = parseRunArguments(words.subspan(standsIn ? 0 : 1), standsIn, ownFlags);
   } catch (const Error& error) {
-    return badUsage(error.what(), "run");
+    return badUsage(error.what(), name);
   }
   if (arguments.wantsHelp) {
-    std::cout << app.get_subcommand("run")->help("ocelot");
+    std::cout << app.get_subcommand(name)->help("ocelot");
     return 0;
   }
-  if (arguments.command.empty()) return badUsage("name the program to run", "run");
+  if (arguments.command.empty()) return badUsage("name the program to " + name, name);
   const std::string& program = arguments.command.front();
   if (standsIn && isCommand(app, program)) return badUsage("flags come after `" + program + '`');
   if (standsIn && !mayBeProgram(program)) {
     return badUsage('`' + program + "` is neither a command nor a program");
   }
-  return run(arguments);
+  return start(std::move(arguments));
 }
 
 int dispatch(const Words& words) {
@@ -161,6 +178,7 @@ int dispatch(const Words& words) {
   app.set_version_flag("-v,--version", "ocelot " OCELOT_VERSION);
   app.require_subcommand(0, 1);
   addRun(app);
+  addProfile(app);
   ReplayArguments replayArguments;
   const CLI::App* replayCommand = addReplay(app, replayArguments);
   ReportArguments reportArguments;
@@ -168,7 +186,10 @@ int dispatch(const Words& words) {
   ParseOptions parseOptions;
   const CLI::App* parseCommand = addParse(app, parseOptions);
 
-  if (runsProgram(app, words)) return parseAndRun(app, words);
+  if (runsProgram(app, words))
+    return parseAndRun(app, "run", words, {}, [](const RunArguments& given) { return run(given); });
+  if (!words.empty() && words.front() == "profile")
+    return parseAndRun(app, "profile", words, profiler::profileFlags(), profiler::profile);
   try {
     app.parse(Words(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {

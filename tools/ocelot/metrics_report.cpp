@@ -17,6 +17,7 @@
 #include "support/kernel_names.h"
 #include "support/path_pattern.h"
 #include "support/text.h"
+#include "tools/ocelot/columns.h"
 #include "trace/metrics/tables.h"
 
 namespace ocelot::tools {
@@ -105,25 +106,15 @@ std::string cellOf(std::string_view column, const std::string& value) {
 
 // Numbers go to the right.
 void printRows(const Row& header, std::vector<Row> rows) {
-  std::vector<std::size_t> widths;
   std::vector<bool> numeric(header.size(), true);
-  for (const std::string& name : header) widths.push_back(name.size());
   for (Row& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) {
       row[i] = cellOf(header[i], row[i]);
-      widths[i] = std::max(widths[i], row[i].size());
       if (row[i].find_first_not_of("0123456789.%-") != std::string::npos) numeric[i] = false;
     }
   }
   rows.insert(rows.begin(), header);
-  for (const Row& row : rows) {
-    std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - row[i].size(), ' ');
-      line += "  " + (numeric[i] ? padding + row[i] : row[i] + padding);
-    }
-    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
-  }
+  for (const std::string& line : alignedLines(rows, numeric)) fmt::print("{}\n", line);
 }
 
 // Joins the rows of one table as the marks of its columns say.

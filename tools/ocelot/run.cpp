@@ -34,7 +34,7 @@ void addToList(const char* variable, const std::string& item, End end) {
   setenv(variable, list.c_str(), 1);
 }
 
-void preloadIntoDescendants() {
+void preloadIntoDescendants(std::vector<std::string> preloads) {
   const std::string folder = Installation::find().replacements();
   if (folder.find_first_of(":;") != std::string::npos) {
     throw StartError(
@@ -42,7 +42,8 @@ void preloadIntoDescendants() {
                     folder),
         kCannotRun);
   }
-  for (const std::string name : kPreloads) {
+  preloads.insert(preloads.begin(), std::begin(kPreloads), std::end(kPreloads));
+  for (const std::string& name : preloads) {
     const std::string path = folder + "/" + name;
     if (access(path.c_str(), R_OK) != 0) {
       throw StartError(fmt::format("{} is missing: build Ocelot again", path), kCannotRun);
@@ -104,12 +105,13 @@ Ending trySeeds(const Configuration& configuration, const ReportCollector& colle
 }
 
 Ending runOnOcelot(const std::vector<std::string>& command, const Configuration& configuration,
-                   const ReportCollector& collector) {
+                   const ReportCollector& collector, const RunAdditions& additions) {
   try {
     const std::string program = findProgram(command.front());
     refuseFullyStatic(program);
-    preloadIntoDescendants();
+    preloadIntoDescendants(additions.preloads);
     separateKernelCache();
+    if (additions.beforeStart) additions.beforeStart();
     const auto runOnce = [&] { return runChild(program, command); };
     return configuration.seeds == 1 ? runOnce() : trySeeds(configuration, collector, runOnce);
   } catch (const StartError& error) {
@@ -150,14 +152,15 @@ void checkGenerators(const Configuration& configuration, const FlagValues& flags
 
 }  // namespace
 
-int run(const RunArguments& arguments) {
+int run(const RunArguments& arguments, const RunAdditions& additions) {
   Ending ending;
   {
     const Configuration configuration = exportConfiguration(arguments.flags);
     prepareCheckpoints(configuration.checkpoint, arguments.flags);
     checkGenerators(configuration, arguments.flags);
     ReportCollector collector(configuration);
-    ending = runOnOcelot(arguments.command, configuration, collector);
+    ending = runOnOcelot(arguments.command, configuration, collector, additions);
+    if (additions.afterEnd && ending.started) additions.afterEnd(ending);
     ending.status = collector.finish(ending.status);
     if (arguments.standsIn && ending.started) {
       printSanitizerSummary(arguments.flags, collector.countFindings());

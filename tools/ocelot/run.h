@@ -1,11 +1,21 @@
 #pragma once
 
+#include <functional>
+
+#include "tools/ocelot/process.h"
 #include "tools/ocelot/run_arguments.h"
 
 namespace ocelot::tools {
 
+// What another command adds to a run.
+struct RunAdditions {
+  std::vector<std::string> preloads;  // Among Ocelot's replacements.
+  std::function<void()> beforeStart;
+  std::function<void(Ending&)> afterEnd;  // Only if the program has started.
+};
+
 // `ocelot run`: runs the command and its descendants on the virtual device, and returns the exit
 // status. If a signal kills the command, it kills this process too, once the report is written.
-int run(const RunArguments& arguments);
+int run(const RunArguments& arguments, const RunAdditions& additions = {});
 
 }  // namespace ocelot::tools

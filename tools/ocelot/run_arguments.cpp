@@ -12,15 +12,15 @@
 namespace ocelot::tools {
 namespace {
 
-const Flag* findFlag(std::string_view name) {
-  const auto found = std::ranges::find(launcherFlags(), name, &Flag::name);
-  return found == launcherFlags().end() ? nullptr : &*found;
+const Flag* findFlag(std::span<const Flag> flags, std::string_view name) {
+  const auto found = std::ranges::find(flags, name, &Flag::name);
+  return found == flags.end() ? nullptr : &*found;
 }
 
-[[noreturn]] void unknownFlag(std::string_view name) {
+[[noreturn]] void unknownFlag(std::span<const Flag> flags, std::string_view name) {
   const std::string shown = printable(name, 60);
   const auto distance = [&](const Flag& flag) { return editDistance(shown, flag.name); };
-  const Flag nearest = std::ranges::min(launcherFlags(), {}, distance);
+  const Flag nearest = std::ranges::min(flags, {}, distance);
   throw Error(fmt::format("unknown flag {}{}", shown,
                           distance(nearest) > 2 ? "" : fmt::format(" (is it {}?)", nearest.name)));
 }
@@ -33,7 +33,10 @@ void store(const Flag& flag, const std::optional<std::string>& value, FlagValues
 
 }  // namespace
 
-RunArguments parseRunArguments(std::span<const std::string> words, bool standsIn) {
+RunArguments parseRunArguments(std::span<const std::string> words, bool standsIn,
+                               std::span<const Flag> ownFlags) {
+  std::vector<Flag> flags(ownFlags.begin(), ownFlags.end());
+  flags.insert(flags.end(), launcherFlags().begin(), launcherFlags().end());
   RunArguments result{.standsIn = standsIn};
   auto word = words.begin();
   const auto moreFlags = [&] { return word != words.end() && *word != "--"; };
@@ -43,7 +46,7 @@ RunArguments parseRunArguments(std::span<const std::string> words, bool standsIn
     std::optional<std::string> value;
     if (equals != std::string::npos) value = word->substr(equals + 1);
     ++word;
-    const Flag* own = findFlag(name);
+    const Flag* own = findFlag(flags, name);
     if (!value && own && own->valueName.empty()) value = "true";
     if (!value && (own || sanitizerFlagTakesValue(name)) && moreFlags()) value = *word++;
 
@@ -52,7 +55,7 @@ RunArguments parseRunArguments(std::span<const std::string> words, bool standsIn
     } else if (own) {
       store(*own, value, result.flags);
     } else if (!applySanitizerFlag(name, value, result.flags)) {
-      unknownFlag(name);
+      unknownFlag(flags, name);
     }
   }
   if (word != words.end() && *word == "--") ++word;

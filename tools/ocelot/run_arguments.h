@@ -17,6 +17,8 @@ struct RunArguments {
 
 // Reads `[FLAGS] [--] PROGRAM [ARGS]`. CLI11 never sees these words, because it gives meanings of
 // its own to some, such as "++" and "[a,b]". Throws Error.
-RunArguments parseRunArguments(std::span<const std::string> words, bool standsIn);
+// Another command that runs a program names the flags that it has besides those of `ocelot run`.
+RunArguments parseRunArguments(std::span<const std::string> words, bool standsIn,
+                               std::span<const Flag> ownFlags = {});
 
 }  // namespace ocelot::tools

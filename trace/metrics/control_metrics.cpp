@@ -22,10 +22,9 @@ class Branches final : public Metric {
 
   void branch(const BranchEvent& event) override {
     Counters& site = at(event, {&event.instruction});
-    const LaneMask taken = event.taken & event.lanes;
     countLanes(site, event.lanes);
-    site[kTaken] += std::popcount(taken);
-    if (taken != 0 && taken != event.lanes) ++site[kDivergent];
+    site[kTaken] += std::popcount(event.taken & event.lanes);
+    if (diverges(event)) ++site[kDivergent];
   }
 
  private:

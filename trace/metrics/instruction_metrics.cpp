@@ -11,14 +11,6 @@
 namespace ocelot::metrics {
 namespace {
 
-bool isAmong(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::count(words, word) != 0;
-}
-
-bool hasAny(const ListedInstruction& instruction, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [&](std::string_view word) { return instruction.has(word); });
-}
-
 std::string_view classOfComputation(const ListedInstruction& instruction) {
   const std::string_view opcode = instruction.opcode;
   const bool isDouble = instruction.has("f64");
@@ -61,11 +53,6 @@ std::string_view classOf(const ListedInstruction& instruction) {
     return "parallelism";
   }
   return classOfComputation(instruction);
-}
-
-std::span<const ListedInstruction> runAt(const InstructionInfo& first) {
-  const std::span all = first.listing().instructions;
-  return all.subspan(first.index(), all[first.index()].runEnd - first.index());
 }
 
 class InstructionMix final : public Metric {

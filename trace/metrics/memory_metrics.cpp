@@ -1,35 +1,11 @@
 // Traffic, coalescing, sharing between threads, and a model of a cache.
 #include <algorithm>
 
-#include "ocelot/trace/access_events.h"
+#include "trace/metrics/access_costs.h"
 #include "trace/metrics/metric.h"
 
 namespace ocelot::metrics {
 namespace {
-
-// The aligned units of this size that the lanes touch, each once.
-const std::vector<Address>& unitsOf(const AccessEvent& event, unsigned unitBytes) {
-  thread_local std::vector<Address> units;
-  units.clear();
-  forEachThread(event, [&](unsigned lane, unsigned) {
-    const Address begin = event.addresses[lane], end = begin + event.bytes;
-    for (Address unit = begin / unitBytes; unit * unitBytes < end; ++unit) {
-      if (units.empty() || units.back() != unit) units.push_back(unit);
-    }
-  });
-  std::ranges::sort(units);
-  units.erase(std::unique(units.begin(), units.end()), units.end());
-  return units;
-}
-
-// The passes beyond the fewest that so many different words need.
-std::uint64_t bankConflictsOf(const AccessEvent& event) {
-  constexpr unsigned kBanks = 32, kBankBytes = 4;
-  const std::vector<Address>& words = unitsOf(event, kBankBytes);
-  std::array<std::uint64_t, kBanks> passes{};
-  for (const Address word : words) ++passes[word % kBanks];
-  return std::ranges::max(passes) - (words.size() + kBanks - 1) / kBanks;
-}
 
 class MemoryTraffic final : public Metric {
  public:
@@ -46,15 +22,15 @@ class MemoryTraffic final : public Metric {
     counters.most = std::max(counters.most, event.end);
     if (event.space == MemorySpace::Shared) counters[kConflicts] += bankConflictsOf(event);
     if (event.space == MemorySpace::Global) {
-      counters[kSectors] += unitsOf(event, kSectorBytes).size();
-      counters[kSegments] += unitsOf(event, kSegmentBytes).size();
+      counters[kSectors] += piecesOf(event, kSectorBytes);
+      counters[kSegments] += piecesOf(event, kSegmentBytes);
     }
     if (!settings().totalsOnly) list(event, kSpaces[space], kKinds[kind]);
   }
 
  private:
   enum : std::uint8_t { kBytes = 2, kSectors, kSegments, kConflicts };
-  static constexpr unsigned kSectorBytes = 32, kSegmentBytes = 128, kTexture = 5, kKindCount = 3;
+  static constexpr unsigned kTexture = 5, kKindCount = 3;
   // In the order of MemorySpace and AccessKind.
   static constexpr std::string_view kSpaces[] = {"global",   "shared",    "local",
                                                  "constant", "parameter", "texture"};

@@ -63,6 +63,19 @@ std::string sourceOf(const InstructionInfo& instruction) {
   return chain.empty() ? "" : fmt::format("{}:{}", chain.front().file, chain.front().line);
 }
 
+bool isAmong(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::count(words, word) != 0;
+}
+
+bool hasAny(const ListedInstruction& instruction, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return instruction.has(word); });
+}
+
+std::span<const ListedInstruction> runAt(const InstructionInfo& first) {
+  const std::span all = first.listing().instructions;
+  return all.subspan(first.index(), all[first.index()].runEnd - first.index());
+}
+
 bool isMemoryOpcode(std::string_view opcode) {
   constexpr std::string_view kOpcodes[] = {
       "atom", "cp", "ld",   "ldmatrix", "ldu",  "multimem", "prefetch", "prefetchu",

@@ -112,6 +112,14 @@ void forEachThread(const WarpEvent& event, Visit visit) {
 std::uint64_t linearBlock(const BlockEvent& event);
 // "file:line", or nothing without line information.
 std::string sourceOf(const InstructionInfo& instruction);
+bool isAmong(std::string_view word, std::initializer_list<std::string_view> words);
+// Of these modifiers.
+bool hasAny(const ListedInstruction& instruction, std::initializer_list<std::string_view> words);
+std::span<const ListedInstruction> runAt(const InstructionInfo& first);
+inline bool diverges(const BranchEvent& event) {
+  const LaneMask taken = event.taken & event.lanes;
+  return taken != 0 && taken != event.lanes;
+}
 // Whether it reads or writes memory.
 bool isMemoryOpcode(std::string_view opcode);
 
