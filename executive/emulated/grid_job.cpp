@@ -13,6 +13,7 @@
 #include "executive/emulated/machine/deadlock.h"
 #include "executive/emulated/machine/speedup.h"
 #include "executive/emulated/machine/spin_probe.h"
+#include "executive/emulated/stepping/stepped_launch.h"
 #include "executive/hardware.h"
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/launch_info.h"
@@ -108,7 +109,7 @@ class GridJob::Worker {
 
  private:
   void share() {
-    if (!job_.launch_.hooks.serial()) job_.pool_.offer(job_);
+    if (!job_.launch_.hooks.serial() && !job_.stepped_) job_.pool_.offer(job_);
     shared_ = true;
   }
 
@@ -268,6 +269,7 @@ GridJob::GridJob(LaunchState& launch, executive::WorkerPool& pool)
       pool_(pool),
       total_(launch.clusterGrid.volume()),
       capacity_(mostResidentClusters(launch)),
+      stepped_(SteppedLaunch::isWanted(launch)),
       supervision_(launch.info) {
   if (launch.watchesSync) waitingForSeat_.emplace(this);
   if (launch.seed == 0) return;
@@ -296,9 +298,27 @@ void GridJob::reportEnding() {
 }
 
 void GridJob::work(executive::WorkerPool::Seat& seat) {
+  if (stepped_) return runStepped(seat);
   // One cluster's storage stays with the thread, so that the next launch allocates nothing.
   thread_local Clusters spare;
   Clusters clusters = std::move(spare);
+  runClusters(seat, clusters);
+  if (clusters.size() > 1) clusters.resize(1);
+  spare = std::move(clusters);
+}
+
+// Each pass has fresh storage, so that it repeats even if the kernel reads what nobody has set.
+void GridJob::runStepped(executive::WorkerPool::Seat& seat) {
+  Clusters clusters;
+  SteppedLaunch stepped(launch_, clusters);
+  do {
+    next_ = resident_ = 0;
+    standsStill_ = false;
+    runClusters(seat, clusters);
+  } while (stepped.beginsAgain());
+}
+
+void GridJob::runClusters(executive::WorkerPool::Seat& seat, Clusters& clusters) {
   const KernelFloatMode mode;
   try {
     Worker(*this, seat, clusters).run();
@@ -310,8 +330,6 @@ void GridJob::work(executive::WorkerPool::Seat& seat) {
         fmt::format("kernel {} was stopped: {}", demangle(launch_.info.kernel), error.what()));
     launch_.aborted = true;
   }
-  if (clusters.size() > 1) clusters.resize(1);
-  spare = std::move(clusters);
 }
 
 }  // namespace ocelot::emulated

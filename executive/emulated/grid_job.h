@@ -26,12 +26,16 @@ class GridJob final : public executive::WorkerPool::Job {
  private:
   class Worker;
 
+  void runClusters(executive::WorkerPool::Seat& seat,
+                   std::vector<std::unique_ptr<Cluster>>& clusters);
+  void runStepped(executive::WorkerPool::Seat& seat);
   // The index of the cluster that starts in this turn.
   std::uint64_t clusterInTurn(std::uint64_t turn) const;
 
   LaunchState& launch_;
   executive::WorkerPool& pool_;
   const std::uint64_t total_, capacity_;
+  const bool stepped_;
   // With a seed: the order within each whole run of neighbouring clusters, and within the rest.
   std::vector<std::uint16_t> order_, lastOrder_;
   std::optional<executive::KernelThread> waitingForSeat_;

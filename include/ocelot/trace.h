@@ -6,3 +6,4 @@
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/per_block.h"
 #include "ocelot/trace/plugin.h"
+#include "ocelot/trace/stepping.h"

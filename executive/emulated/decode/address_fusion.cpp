@@ -50,6 +50,7 @@ class Fuser {
   bool canRedo(Value value) const {
     const Definition& definition = definitions_[indexOf(value)];
     const bool sameBlock = definition.block == block_;
+    if (graph_[value].inPlace) return false;
     if (definition.meaning == Meaning::Opaque || (!sameBlock && !graph_[value].assignedOnce))
       return false;
     return std::ranges::all_of(definition.sources, [&](Value source) {

@@ -140,6 +140,7 @@ void FunctionLowering::lowerBody(bool optimised) {
     for (; label != labels.end() && label->first == i; ++label) appendLabel(label->second);
     const Origin& origin = decoded_.origins[i];
     events.addProbes(i, origin);
+    if (events.isStepped() && instructions[i].opcode == Opcode::Brkpt) continue;
     const std::span<const ptx::Instruction> parts = rewriting.of(i);
     for (const ptx::Instruction& part : parts)
       lowerInstruction(part, origin, &part == &parts.back() ? &events : nullptr);

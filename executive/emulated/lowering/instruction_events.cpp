@@ -64,7 +64,7 @@ InstructionEvents::InstructionEvents(FunctionLowering& function, const Origin& f
       wantsEach_(overlap(function.linker().watchedEvents(), Events::Instructions)) {
   const Events watched = function.linker().watchedEvents();
   if (overlap(watched, Events::Runs)) addRunProbes(first.listing());
-  if (overlap(watched, Events::Functions)) askGenerators(first.listing());
+  if (overlap(watched, Events::Functions)) askGenerators(first);
   // The entry wraps round to 0.
   std::ranges::stable_sort(probes_, {}, [](const Probe& probe) { return probe.instruction + 1; });
   std::ranges::reverse(probes_);
@@ -88,13 +88,17 @@ void InstructionEvents::addRunProbes(const FunctionListing& listing) {
   }
 }
 
-void InstructionEvents::askGenerators(const FunctionListing& listing) {
-  function_.linker().hooks()->emit(Events::Functions, &Generator::function,
-                                   FunctionEvent{listing, probes_});
-  for (const Probe& probe : probes_) validate(probe, listing);
+void InstructionEvents::askGenerators(const Origin& first) {
+  std::vector<StepCallback> steppers;
+  function_.linker().hooks()->emit(
+      Events::Functions, &Generator::function,
+      FunctionEvent{first.listing(), probes_, steppers, function_.source().module.text()});
+  for (const Probe& probe : probes_) validate(probe, first.listing());
+  if (!steppers.empty()) stepped_ = &appendSteppedEntry(function_, first, std::move(steppers));
 }
 
 void InstructionEvents::addProbes(std::uint32_t instruction, const Origin& origin) {
+  if (isStepped() && instruction != Probe::kEntry) appendStepEvent(function_, *stepped_, origin);
   for (; !probes_.empty() && probes_.back().instruction == instruction; probes_.pop_back()) {
     Step& step = function_.code().steps.emplace_back();
     step.origin = &origin;

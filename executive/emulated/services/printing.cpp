@@ -7,6 +7,8 @@
 #include <cstring>
 #include <utility>
 
+#include "executive/emulated/stepping/stepped_launch.h"
+
 namespace ocelot::emulated {
 namespace {
 
@@ -120,6 +122,7 @@ void PrintBuffer::callPrintf(HostCall& call) {
   Formatter formatter(call, format, call.argument(1));
   const std::string text = formatter.run();
   call.setResult(formatter.argumentCount());
+  if (!SteppedLaunch::mayPrint(*this)) return;
 
   const std::lock_guard lock(mutex_);
   text_ += text;

@@ -5,12 +5,15 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "ocelot/trace/listing.h"
 #include "ocelot/trace/warp_events.h"
 
 namespace ocelot {
+
+struct StepEvent;  // See stepping.h.
 
 // A register where the device keeps it. Only the event's lanes have a value.
 struct RegisterView {
@@ -55,6 +58,10 @@ struct Probe {
 struct FunctionEvent {
   const FunctionListing& function;
   std::vector<Probe>& probes;  // To be added to. Those at one instruction fire in this order.
+  // Likewise. These are called before every instruction, and may inspect the whole launch, which
+  // then has one worker. Add one to all of a kernel's functions or to none. `brkpt` does nothing.
+  std::vector<std::function<void(const StepEvent&)>>& steppers;
+  std::string_view ptx;  // The text of its module, with the debug information.
 };
 
 }  // namespace ocelot
