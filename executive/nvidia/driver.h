@@ -17,6 +17,9 @@ namespace ocelot::nvidia {
   X(cuCtxSetCurrent)               \
   X(cuCtxSetLimit)                 \
   X(cuStreamSynchronize)           \
+  X(cuEventCreate)                 \
+  X(cuEventRecord)                 \
+  X(cuEventElapsedTime)            \
   X(cuLinkCreate)                  \
   X(cuLinkAddData)                 \
   X(cuLinkComplete)                \

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <mutex>
+#include <utility>
 
 #include "executive/device_group.h"
 #include "executive/memory/device_heap.h"
@@ -34,7 +35,10 @@ struct Gpu {
   Address handleTable = makeHandleTable();
   std::mutex mutex;
   DeviceLimits limits;
+  CUevent beforeKernel = nullptr, afterKernel = nullptr;
 };
+
+thread_local std::uint64_t kernelTime = 0;
 
 LaunchStatus statusOf(CUresult result) {
   switch (result) {
@@ -164,6 +168,9 @@ class NvidiaDevice final : public executive::Device {
     if (result == CUDA_SUCCESS) result = driver_.cuStreamSynchronize(nullptr);
     hooks_.emit(Events::Launches, &Generator::launchEnds, info);
     driver_.check(result, "run " + demangle(info.kernel));
+    float milliseconds = 0;
+    driver_.cuEventElapsedTime(&milliseconds, gpu_.beforeKernel, gpu_.afterKernel);
+    kernelTime = static_cast<std::uint64_t>(1e6 * milliseconds);
   }
 
   // What the program has had to opt in to, the runtime has checked already.
@@ -194,7 +201,13 @@ class NvidiaDevice final : public executive::Device {
     std::vector<void*> arguments;
     for (const auto [offset, size] : launch.kernel->parameters)
       arguments.push_back(const_cast<std::byte*>(launch.parameters.data()) + offset);
-    return driver_.cuLaunchKernelEx(&shape, function, arguments.data(), nullptr);
+    for (CUevent* event : {&gpu_.beforeKernel, &gpu_.afterKernel}) {
+      if (*event == nullptr) driver_.cuEventCreate(event, CU_EVENT_DEFAULT);
+    }
+    driver_.cuEventRecord(gpu_.beforeKernel, nullptr);
+    const CUresult result = driver_.cuLaunchKernelEx(&shape, function, arguments.data(), nullptr);
+    driver_.cuEventRecord(gpu_.afterKernel, nullptr);
+    return result;
   }
 
   const Driver& driver_ = Driver::get();
@@ -216,5 +229,7 @@ std::unique_ptr<executive::Device> makeDevice(executive::DeviceMemory& memory,
   static Gpu& gpu = *new Gpu{Mirror(memory)};
   return std::make_unique<NvidiaDevice>(gpu, memory, hooks, options);
 }
+
+std::uint64_t takeKernelTime() { return std::exchange(kernelTime, 0); }
 
 }  // namespace ocelot::nvidia

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstring>
 
+#include "executive/nvidia/nvidia_device.h"
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/work_events.h"
 #include "runtime/call.h"
@@ -153,6 +154,7 @@ void announceCompletion(const Operation& operation, const WorkTag& tag, CUresult
   if (!isTold(operation, tag)) return;
   Description description(operation, tag);
   description.event.status = status;
+  description.event.gpuNanoseconds = nvidia::takeKernelTime();
   description.event.operands = operands.used;
   description.event.refused = operands.refused ? &*operands.refused : nullptr;
   raise(Events::Work, &Generator::workEnds, description.event);

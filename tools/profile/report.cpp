@@ -38,9 +38,10 @@ Report::Report(Recording recording, std::vector<std::string> command, bool withL
 }
 
 void Report::addNotes(bool withLines) {
-  bool onGpu = false, onCpu = false;
+  bool onGpu = false, emulates = false, usesLibraries = false;
   for (const DeviceWork& work : recording_.work) {
-    if (work.record->type == Work::Type::Kernel) (work.record->onGpu ? onGpu : onCpu) = true;
+    if (work.record->type == Work::Type::Kernel) (work.record->onGpu ? onGpu : emulates) = true;
+    usesLibraries |= work.record->type == Work::Type::Library;
   }
   const auto note = [&](bool applies, std::string_view text) {
     if (applies) notes_.emplace_back(text);
@@ -51,15 +52,16 @@ void Report::addNotes(bool withLines) {
   note(!usesCuda, "The program made no CUDA call.");
   note(usesCuda && !onGpu,
        "Times of kernels, copies and API calls are the emulator's on this CPU, not a GPU's.");
-  note(onGpu, onCpu
+  note(onGpu, emulates || usesLibraries
                   ? "Times of kernels on the nvidia device are the GPU's. All others are the "
                     "emulator's on this CPU."
                   : "Times of kernels are the GPU's. Those of copies and API calls are Ocelot's.");
   note(onGpu && withLines, "Kernels on the nvidia device give no counts.");
+  note(usesLibraries && withLines, "Libraries compute on the host, so their work has no counts.");
   note(!recording_.lines.empty(),
        "Counting has slowed the kernels. For true times, profile with --lines=false.");
   note(
-      onCpu && !withLines,
+      emulates && !withLines,
       "--lines counts what carries over to a GPU, for each source line. --html FILE draws it all.");
   note(std::ranges::any_of(recording_.lines, lacksLine),
        "Some kernels have no source lines, so their instructions are listed: compile with "

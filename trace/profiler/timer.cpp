@@ -19,7 +19,7 @@ constexpr Time kLongestPauseInPolling = 20'000;
 struct ThreadState {
   LogWriter log;
   Call *call = nullptr, *lastCall = nullptr;
-  Work* work = nullptr;
+  Work *work = nullptr, *lastKernel = nullptr;
   // Of the kernel or the transfer that comes next on this thread.
   Time since = 0;
   std::uint64_t stream = 0;
@@ -83,18 +83,20 @@ class Timer final : public Generator {
       case WorkKind::Copy:
         return begin(Copy, nameOfCopy(event), box.width * box.height * box.depth);
       case WorkKind::Fill: return begin(Fill, "[CUDA memset]", box.width * box.height * box.depth);
+      case WorkKind::Library: return begin(Library, event.call);
       case WorkKind::HostFunction: return begin(Callback, "[host function in a stream]");
       case WorkKind::Words: return begin(Words, "[stream waits for or writes a value]");
       default: thread.since = now();
     }
   }
 
-  void workEnds(const WorkEvent&) override {
+  void workEnds(const WorkEvent& event) override {
     if (thisThread.work != nullptr) endWork();
+    if (event.gpuNanoseconds != 0 && thisThread.lastKernel != nullptr) takeTimeOfGpu(event);
   }
 
   void launchBegins(const LaunchInfo& launch) override {
-    Work* const work = thisThread.work =
+    Work* const work = thisThread.lastKernel = thisThread.work =
         beginWork(Work::Type::Kernel, launch.kernel, launch.work, launch.device,
                   launch.staticSharedBytes + launch.dynamicSharedBytes);
     if (work == nullptr) return;
@@ -141,6 +143,20 @@ class Timer final : public Generator {
   static void endWork() {
     ThreadState& thread = thisThread;
     thread.since = std::exchange(thread.work, nullptr)->end = now();
+  }
+
+  // The rest of the launch went into mirroring memory, before the kernel and after it.
+  static void takeTimeOfGpu(const WorkEvent& event) {
+    Work& kernel = *thisThread.lastKernel;
+    const Time begin = std::exchange(kernel.begin, kernel.end - event.gpuNanoseconds);
+    kernel.onGpu = true;
+    for (const auto& [from, to] : {std::pair(begin, kernel.begin), std::pair(kernel.end, now())}) {
+      thisThread.since = from;
+      if (Work* const staging = beginWork(Work::Type::Staging, "[Ocelot mirrors memory on the GPU]",
+                                          event.id, event.device, 0)) {
+        staging->end = to;
+      }
+    }
   }
 
   // Nothing for the host's memory.

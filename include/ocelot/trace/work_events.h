@@ -98,6 +98,9 @@ struct WorkEvent {
   // Library, when it ends: what it has used, in order, and the bad operand that stopped it.
   std::span<const Operand> operands;
   const Operand* refused = nullptr;
+
+  // Launch, when it ends on the nvidia device: how long the kernel ran, by the GPU's clock.
+  std::uint64_t gpuNanoseconds = 0;
 };
 
 }  // namespace ocelot
