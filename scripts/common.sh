@@ -70,7 +70,7 @@ use_cuda_13() {
     done
     install_from_conda_forge nvcc \
         "CUDA 13's nvcc was not found. Install NVIDIA's CUDA Toolkit 13 (no driver is needed) and put nvcc on PATH." \
-        cuda-nvcc-impl libcublas-dev libcufft-dev libcurand-dev cuda-version=13.0
+        cuda-nvcc-impl cuda-nvtx-dev libcublas-dev libcufft-dev libcurand-dev cuda-version=13.0
     PATH=$cache/nvcc/bin:$PATH
 }
 

@@ -52,13 +52,17 @@ std::vector<NameId> functionsOf(const HostThread& thread, const Charges& calls, 
 }
 
 // Between two samples, the CPU time that calls did not take goes to the time between the calls.
+// A thread that has not slept gets all of that, even if it had to wait for a core.
 Charges chargesOfHostCode(const HostThread& thread, const Charges& calls, Account& account) {
   const std::vector<NameId> functions = functionsOf(thread, calls, account);
   Charges charges;
   HostSample previous;
   for (std::size_t i = 0; i < functions.size(); previous = thread.samples[i++]) {
     const HostSample& sample = thread.samples[i];
-    Time left = sample.cpuTime - std::min(previous.cpuTime, sample.cpuTime);
+    const auto [cpuTime, sleeps] = sample.usage;
+    Time left = i != 0 && sleeps == previous.usage.sleeps
+                    ? UINT64_MAX
+                    : cpuTime - std::min(previous.usage.cpuTime, cpuTime);
     std::vector<Span> gaps{{previous.time, sample.time}};
     for (auto call = std::ranges::upper_bound(calls, previous.time, {}, &Charge::end);
          call != calls.end() && call->begin < sample.time; ++call) {

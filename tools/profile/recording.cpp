@@ -47,8 +47,8 @@ class LogReader {
  public:
   LogReader(std::span<const std::byte> log, Span run) : log_(log), run_(run) {
     result_.wall = run.duration();
-    for (const char* fixed : {"[asleep, or waiting for a core]", "[host code, not sampled]",
-                              "[starting the program]", "[Ocelot, outside API calls]"}) {
+    for (const char* fixed : {"[asleep]", "[host code, not sampled]", "[starting the program]",
+                              "[Ocelot, outside API calls]"}) {
       nameOf(fixed);
     }
   }
@@ -136,12 +136,12 @@ class LogReader {
     result_.programs[page_.process] = baseName(textOf(start.program));
     process_->folder = textOf(start.folder);
     process_->isChildOfLauncher = start.parent == getpid();
-    thread().samples.push_back({timeOf(start.time), start.cpuTime, kStartName});
+    thread().samples.push_back({timeOf(start.time), start.usage, kStartName});
   }
 
   void add(const Sample& sample) {
     process_->hasExited |= sample.endsProcess;
-    thread().samples.push_back({timeOf(sample.time), sample.cpuTime, functionOf(sample)});
+    thread().samples.push_back({timeOf(sample.time), sample.usage, functionOf(sample)});
   }
 
   NameId functionOf(const Sample& sample) {

@@ -42,7 +42,8 @@ struct HostCall : Span {
 };
 
 struct HostSample {
-  Time time = 0, cpuTime = 0;
+  Time time = 0;
+  Usage usage{};
   NameId function = kUnsampledName;
 };
 

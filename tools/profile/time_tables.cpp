@@ -123,7 +123,7 @@ Table functionTable(const Recording& recording, const Account& account) {
     for (const Charge& charge : charges) functions.add(charge.name, charge.duration());
   }
   Table table{"hostFunctions",
-              "Host functions, by sampled CPU time",
+              "Host functions, sampled",
               {kPercent, kTime, {"samples", "Samples", Format::Count}, kName}};
   for (const Tally& tally : functions.longestFirst()) {
     table.rows.push_back({percent(tally.total, functions.total()), tally.total,

@@ -59,18 +59,26 @@ struct Text : Record {
   std::uint32_t length;
 };
 
+// What a thread has had so far.
+struct Usage {
+  Time cpuTime;
+  std::uint64_t sleeps;
+};
+
 // A process begins, after a fork or an exec.
 struct Start : Record {
   static constexpr RecordKind kKind = RecordKind::Start;
-  Time time, cpuTime;
+  Time time;
+  Usage usage;
   TextId program, folder;
   std::int32_t parent;
 };
 
-// Where a thread is, and how much CPU time it has had. A thread's last has no place.
+// Where a thread is. A thread's last has no place.
 struct Sample : Record {
   static constexpr RecordKind kKind = RecordKind::Sample;
-  Time time, cpuTime;
+  Time time;
+  Usage usage;
   std::uint64_t address;  // As in the object's file.
   TextId object;
   bool endsProcess;

@@ -138,9 +138,9 @@ class Timeline {
       pen.fillRect(x, y + 1, width > 3 ? width - 1 : Math.max(width, 1), Timeline.ROW - 2);
       if (width < 28) continue;
       let text = name.slice(0, width / 4);
-      while (text && pen.measureText(text).width > width - 8) text = text.slice(0, -1);
+      while (text && pen.measureText(text).width > width - 14) text = text.slice(0, -1);
       pen.fillStyle = "#fff";
-      pen.fillText(text, x + 4, y + Timeline.ROW / 2);
+      pen.fillText(text === name ? text : `${text}…`, x + 4, y + Timeline.ROW / 2);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -46,10 +47,13 @@ char program[PATH_MAX];
 pthread_key_t threadEnd;
 bool isSampling = false;
 
-Time cpuTime() {
+Usage usage() {
   timespec time{};
+  rusage resources{};
   syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
-  return time.tv_sec * Time{1'000'000'000} + time.tv_nsec;
+  syscall(SYS_getrusage, RUSAGE_THREAD, &resources);
+  return {time.tv_sec * Time{1'000'000'000} + time.tv_nsec,
+          static_cast<std::uint64_t>(resources.ru_nvcsw)};
 }
 
 bool isOcelotsThread() {
@@ -93,6 +97,22 @@ struct Place {
   }
 };
 
+// The stubs through which an object calls others have no names, so they count as their caller.
+Place placeOf(const mcontext_t& registers) {
+  constexpr std::string_view kPrefixes[] = {"\xF3\x0F\x1E\xFA", "\xF2"};  // endbr64, bnd
+  const Place place(registers.gregs[REG_RIP]);
+  if (place.object == nullptr) return place;
+  const auto* code = reinterpret_cast<const char*>(place.address);
+  const auto skip = [&](std::string_view bytes) {
+    const bool found = std::equal(bytes.begin(), bytes.end(), code, std::equal_to());
+    code += found ? bytes.size() : 0;
+    return found;
+  };
+  for (const std::string_view prefix : kPrefixes) skip(prefix);
+  const bool isInStub = !place.isInSystemLibrary() && skip("\xFF\x25");  // jmp *offset(%rip)
+  return isInStub ? Place(*reinterpret_cast<std::uintptr_t*>(registers.gregs[REG_RSP]) - 1) : place;
+}
+
 Place placeOutsideSystem(const Place& interrupted) {
   struct Search {
     Place place;
@@ -120,12 +140,11 @@ void takeSample(int, siginfo_t*, void* context) {
   const int error = errno;
   if (isOcelotsThread()) stopTimer();
   if (thisThread.timer >= 0) {
-    const Place place =
-        placeOutsideSystem(Place(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]));
+    const Place place = placeOutsideSystem(placeOf(static_cast<ucontext_t*>(context)->uc_mcontext));
     const link_map* const object = place.object;
     LogWriter& log = thisThread.log;
     log.add(Sample{.time = now(),
-                   .cpuTime = cpuTime(),
+                   .usage = usage(),
                    .address = object ? place.address - object->l_addr : 0,
                    .object = log.text(!object           ? ""
                                       : *object->l_name ? object->l_name
@@ -150,7 +169,7 @@ bool installHandler() {
 void endThread(bool endsProcess) {
   stopTimer();
   if (isOcelotsThread() && !endsProcess) return;
-  thisThread.log.add(Sample{.time = now(), .cpuTime = cpuTime(), .endsProcess = endsProcess});
+  thisThread.log.add(Sample{.time = now(), .usage = usage(), .endsProcess = endsProcess});
 }
 
 void beginProcess() {
@@ -159,7 +178,7 @@ void beginProcess() {
   char folder[PATH_MAX];
   LogWriter& log = thisThread.log;
   log.add(Start{.time = now(),
-                .cpuTime = cpuTime(),
+                .usage = usage(),
                 .program = log.text(program),
                 .folder = log.text(getcwd(folder, sizeof folder) ? folder : ""),
                 .parent = getppid()});
