@@ -8,8 +8,8 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/ocelot
 export PYTHONDONTWRITEBYTECODE=1
 # Checkouts in different folders share their objects.
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
-# ccache needs this to cache what uses a precompiled header.
-export CCACHE_SLOPPINESS=pch_defines,time_macros
+# With these ccache caches what uses a precompiled header, and hashes that only once.
+export CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_INODECACHE=1
 
 fail() {
     printf 'error: %s\n' "$*" >&2
