@@ -15,6 +15,7 @@
 #include "executive/emulated/machine/spin_probe.h"
 #include "executive/emulated/stepping/stepped_launch.h"
 #include "executive/hardware.h"
+#include "executive/launch.h"
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/launch_info.h"
 
@@ -27,7 +28,8 @@ using Clusters = std::vector<std::unique_ptr<Cluster>>;
 // Other workers are woken for a grid this large, or once a smaller one has taken this long.
 constexpr std::uint64_t kThreadsWorthSharing = 16384;
 constexpr std::chrono::microseconds kTimeWorthSharing{20};
-constexpr std::uint64_t kLongestRun = 128;  // Of clusters claimed at once.
+// That compiled code runs in one turn. A more urgent launch waits for them.
+constexpr std::uint64_t kMostBlocksInATurn = 32;
 
 // Rounds of polling before a cluster gives way: when it is the worker's only one, and when not.
 constexpr unsigned kFirstPatience = 256, kLaterPatience = 4;
@@ -53,6 +55,17 @@ std::uint64_t mostResidentClusters(const LaunchState& launch) {
                 kSharedBytesEach / shared});
   return executive::kMultiprocessors * std::max<std::uint64_t>(each, 1) /
          launch.clusterShape.volume();
+}
+
+bool isWorthSharing(const LaunchState& launch) {
+  return launch.clusterGrid.volume() > 1 &&
+         launch.info.grid.volume() >= kThreadsWorthSharing / launch.info.block.volume();
+}
+
+bool startsUnnoticed(const LaunchState& launch) {
+  return !launch.code.polls && launch.seed == 0 && !launch.watchesSync &&
+         launch.request.watch == nullptr && !launch.hooks.serial() &&
+         !launch.hooks.wants(Events::Blocks);
 }
 
 std::vector<std::uint16_t> shuffledIndices(std::uint64_t count, std::uint64_t seed) {
@@ -85,9 +98,7 @@ class GridJob::Worker {
   }
 
   void run() {
-    if (job_.total_ > 1 &&
-        job_.launch_.info.grid.volume() >= kThreadsWorthSharing / job_.launch_.info.block.volume())
-      share();
+    if (isWorthSharing(job_.launch_)) share();
     if (!shared_ && job_.total_ > 1) start_ = Clock::now();
     while (resident_ > 0 || admit()) {
       if (stops()) return;
@@ -117,11 +128,8 @@ class GridJob::Worker {
     turnsUnsupervised_ += resident_;
     if (turnsUnsupervised_ >= kTurnsBetweenSupervisions) {
       turnsUnsupervised_ = 0;
-      // What this worker has claimed beyond them has not started.
-      const std::uint64_t claimed =
-          std::min(job_.total_, job_.next_.load(std::memory_order_relaxed));
-      job_.supervision_.look((claimed - (std::max(next_, end_) - next_)) *
-                             job_.launch_.clusterShape.volume());
+      const std::uint64_t unstarted = job_.shares_.unclaimed() + (run_.end - run_.next);
+      job_.supervision_.look((job_.total_ - unstarted) * job_.launch_.clusterShape.volume());
     }
     if (!job_.supervision_.mustStop()) return false;
     for (const auto& cluster : residents()) recordWaits(*cluster);
@@ -129,17 +137,9 @@ class GridJob::Worker {
   }
 
   bool claim() {
-    const std::uint64_t left =
-        job_.total_ - std::min(job_.total_, job_.next_.load(std::memory_order_relaxed));
     // A block that polls is likely to wait for the one before it.
-    const std::uint64_t count =
-        job_.launch_.code.polls || !shared_
-            ? 1
-            : std::clamp<std::uint64_t>(left / (std::uint64_t{4} * job_.pool_.seats()), 1,
-                                        kLongestRun);
-    next_ = job_.next_.fetch_add(count, std::memory_order_relaxed);
-    end_ = std::min(next_ + count, job_.total_);
-    return next_ < end_;
+    run_ = job_.shares_.claim(ownShare_, job_.launch_.code.polls || !shared_);
+    return run_.next < run_.end;
   }
 
   std::span<const std::unique_ptr<Cluster>> residents() const {
@@ -189,7 +189,7 @@ class GridJob::Worker {
   bool admit() {
     if (resident_ == 0 && !job_.launch_.hooks.serial()) seat_.serveMoreUrgent();
     if (!takeRoom()) return false;
-    if (next_ >= end_ && !claim()) {
+    if (run_.next == run_.end && !claim()) {
       leaveRoom();
       return false;
     }
@@ -200,7 +200,10 @@ class GridJob::Worker {
       ++bound_;
     }
     cluster.worker = seat_.number();
-    cluster.start(job_.clusterInTurn(next_++));
+    cluster.start(job_.clusterInTurn(run_.next++));
+    if (cluster.accelerator && resident_ == 1 && cluster.blocks.size() == 1 &&
+        job_.startsUnnoticed_)
+      cluster.accelerator->mayGoOn(run_.next, std::min(run_.end, run_.next + kMostBlocksInATurn));
     return true;
   }
 
@@ -242,7 +245,7 @@ class GridJob::Worker {
         ++i;
         if (waits || !job_.launch_.hooks.serial()) seat_.giveWay(waits);
       }
-      if (!shared_ && job_.next_ < job_.total_ && Clock::now() - start_ > kTimeWorthSharing)
+      if (!shared_ && job_.shares_.unclaimed() > 0 && Clock::now() - start_ > kTimeWorthSharing)
         share();
     }
     if (doubt) busyTurns_ = 0;
@@ -253,7 +256,8 @@ class GridJob::Worker {
   executive::WorkerPool::Seat& seat_;
   Clusters& clusters_;  // The first `resident_` are running; the first `bound_` fit this launch.
   std::size_t resident_ = 0, bound_ = 0;
-  std::uint64_t next_ = 0, end_ = 0;
+  const unsigned ownShare_ = job_.shares_.join();
+  GridShares::Run run_;
   bool shared_ = false;
   std::optional<executive::KernelThread> thread_;  // If synchronisation is watched.
   Clock::time_point start_;
@@ -270,7 +274,9 @@ GridJob::GridJob(LaunchState& launch, executive::WorkerPool& pool)
       total_(launch.clusterGrid.volume()),
       capacity_(mostResidentClusters(launch)),
       stepped_(SteppedLaunch::isWanted(launch)),
-      supervision_(launch.info) {
+      startsUnnoticed_(!stepped_ && startsUnnoticed(launch)),
+      supervision_(launch.info),
+      shares_(total_, isWorthSharing(launch) && startsUnnoticed_ ? pool.seats() : 1, pool.seats()) {
   if (launch.watchesSync) waitingForSeat_.emplace(this);
   if (launch.seed == 0) return;
   // Only blocks that a GPU could hold together change places: kernels count on that.
@@ -290,7 +296,7 @@ void GridJob::reportEnding() {
   if (!launch_.waits) return;
   if (supervision_.mustStop()) return supervision_.endProcess(*launch_.waits);
   const std::uint64_t withoutRoom =
-      standsStill_ ? (total_ - std::min(total_, next_.load())) * launch_.clusterShape.volume() : 0;
+      standsStill_ ? shares_.unclaimed() * launch_.clusterShape.volume() : 0;
   launch_.hooks.emit(Events::SyncFaults, &Generator::deadlock,
                      DeadlockEvent{launch_.info, *launch_.waits, withoutRoom});
   launch_.result.deadlocked = true;
@@ -312,7 +318,8 @@ void GridJob::runStepped(executive::WorkerPool::Seat& seat) {
   Clusters clusters;
   SteppedLaunch stepped(launch_, clusters);
   do {
-    next_ = resident_ = 0;
+    shares_.reset();
+    resident_ = 0;
     standsStill_ = false;
     runClusters(seat, clusters);
   } while (stepped.beginsAgain());

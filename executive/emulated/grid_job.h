@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "executive/emulated/grid_shares.h"
 #include "executive/emulated/machine/block.h"
 #include "executive/standstill.h"
 #include "executive/supervision.h"
@@ -12,8 +13,8 @@
 
 namespace ocelot::emulated {
 
-// Hands out a launch's clusters in order. A worker runs one at a time, unless that one seems to
-// wait for another: then it keeps several, as a GPU does, and goes round them.
+// Runs a launch's clusters. A worker runs one at a time, unless that one seems to wait for another:
+// then it keeps several, as a GPU does, and goes round them.
 class GridJob final : public executive::WorkerPool::Job {
  public:
   GridJob(LaunchState& launch, executive::WorkerPool& pool);
@@ -36,12 +37,14 @@ class GridJob final : public executive::WorkerPool::Job {
   executive::WorkerPool& pool_;
   const std::uint64_t total_, capacity_;
   const bool stepped_;
+  // Whether nobody waits for, chooses or looks at the moment when a block starts.
+  const bool startsUnnoticed_;
   // With a seed: the order within each whole run of neighbouring clusters, and within the rest.
   std::vector<std::uint16_t> order_, lastOrder_;
   std::optional<executive::KernelThread> waitingForSeat_;
   std::atomic<bool> standsStill_ = false;
   executive::Supervision supervision_;
-  alignas(64) std::atomic<std::uint64_t> next_ = 0;
+  GridShares shares_;
   std::atomic<std::uint64_t> resident_ = 0;  // Counted only for a kernel that polls.
 };
 

@@ -11,7 +11,7 @@ namespace ocelot::jit {
 
 inline constexpr unsigned kMostWarps = 32;
 inline constexpr std::uint32_t kExited = ~std::uint32_t{0};
-inline constexpr std::uint32_t kAllStopped = ~std::uint32_t{0};
+inline constexpr std::uint32_t kAllStopped = ~std::uint32_t{0}, kAllExited = kAllStopped - 1;
 
 // Where one Reach may go without a closer look: its lowest address less `begin` must be below
 // `count`. That is at most a gigabyte, and `begin` is aligned for the reach and for a word.
@@ -21,6 +21,13 @@ struct Window {
   std::byte* bytes = nullptr;
 
   bool operator==(const Window&) const = default;
+};
+
+// The warps that would go from the start of a basic block straight to a stop. They are not run.
+struct Idlers {
+  std::uint32_t warps = 0;
+  std::uint32_t stop = 0;
+  std::uint32_t nextEntry = 0;
 };
 
 struct Context {
@@ -34,7 +41,8 @@ struct Context {
 
   std::byte* registers = nullptr;  // Of the first warp.
   std::array<std::uint32_t, 3> blockIndex{};
-  LaneMask* waiting = nullptr;  // For each basic block, the lanes that wait to enter it.
+  LaneMask* waiting = nullptr;     // For each basic block, the lanes that wait to enter it.
+  const Idlers* idlers = nullptr;  // For each basic block. Their `stops` are not set.
   Window* windows = nullptr;
   // Moves a window to the object around an address. It gives 0 if that changes nothing.
   std::uint32_t (*moveWindow)(Context*, std::uint32_t window, Address address) = nullptr;
@@ -46,8 +54,8 @@ struct Context {
   std::array<std::byte*, kMostWarps> local{};
 };
 
-// Gives kAllStopped, or the number of a hand-over. Then the lowest of `warps` is the one for the
-// interpreter to go on with, in its `active` and `waiting` lanes.
+// Gives kAllExited, kAllStopped, or the number of a hand-over. Then the lowest of `warps` is the
+// one for the interpreter to go on with, in its `active` and `waiting` lanes.
 using CompiledCode = std::uint32_t (*)(Context*);
 
 }  // namespace ocelot::jit

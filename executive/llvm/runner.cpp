@@ -27,7 +27,7 @@ using emulated::WarpMask;
 // Of barriers in one go. Then the scheduler looks round, as it does between rounds.
 constexpr unsigned kMostPhases = 128;
 // In place of a hand-over: an op has thrown.
-constexpr Index kFailed = kAllStopped - 1;
+constexpr Index kFailed = kAllExited - 1;
 
 void expand(const ShapedRows& rows, const Warp& warp) {
   for (const Place& row : rows) expandRow(row, warp.registers);
@@ -54,14 +54,16 @@ bool shareScalars(Warp& warp, const Op* op, std::span<const Group> groups) {
 
 class Runner final : public emulated::Accelerator, Context {
  public:
-  Runner(std::shared_ptr<const Variant> variant, const emulated::DecodedFunction& kernel)
+  Runner(std::shared_ptr<const Variant> variant, const Block& block)
       : variant_(std::move(variant)),
         plan_(variant_->plan),
         bridge_(variant_->bridge),
         code_(*variant_->code),
-        kernel_(kernel),
+        kernel_(block.launch->code.functions.front()),
         waitingLanes_(plan_.blocks.size()),
         windows_(bridge_.windows.size()) {
+    for (const Warp& warp : block.warps) allLanes_[warp.index] = warp.kernelFrame.lanes;
+    if (plan_.hasShortCuts) findIdlers(block);
     waiting = waitingLanes_.data();
     windows = windows_.data();
     moveWindow = [](Context* context, Index window, Address address) -> std::uint32_t {
@@ -72,19 +74,36 @@ class Runner final : public emulated::Accelerator, Context {
     };
   }
 
+  void mayGoOn(std::uint64_t& next, std::uint64_t end) override { following_ = {&next, end}; }
+
   WarpMask runInStep(Block& block) override {
+    const Following following = std::exchange(following_, {});
     if (!enterInStep(block)) return block.ready;
     attach(block, block.alive);
+    idlers = idlers_.data();
+    interpreted_ = false;
+    const Index first = entry;
     WarpMask live = block.alive;
     for (phases = kMostPhases;; --phases) {
-      const Index outcome = call(live, emulated::kAllLanes);
-      if (outcome != kAllStopped) return breakStep(block, live, outcome);
-      WarpMask exited = 0;
-      const Index stop = commonStop(live, exited);
-      if (exited == live && live == block.alive && block.barriersInUse == 0) {
+      Index outcome = call(live, emulated::kAllLanes);
+      const auto isOver = [&] {
+        return outcome == kAllExited && live == block.alive && block.barriersInUse == 0;
+      };
+      while (isOver() && startFollowing(block, following)) {
+        entry = first;
+        outcome = call(live, emulated::kAllLanes);
+      }
+      if (isOver()) {
         for (Warp& warp : block.warps) warp.alive = 0;
         return block.alive = block.ready = 0;
       }
+      if (plan_.hasShortCuts) {
+        for (const unsigned index : EachLane{live & idlers[entry].warps})
+          stops[index] = idlers[entry].stop;
+      }
+      if (outcome < kAllExited) return breakStep(block, live, outcome);
+      WarpMask exited = 0;
+      const Index stop = commonStop(live, exited);
       const Index next = stop != kNone ? blockAt(bridge_.blocks[stop].barrier + 1) : kNone;
       if (next == kNone || phases == 0) {
         for (const unsigned index : EachLane{live}) settle(block.warps[index]);
@@ -100,13 +119,48 @@ class Runner final : public emulated::Accelerator, Context {
     if (warp.frame != &warp.kernelFrame || !enter(warp, op)) return op;
     attach(*warp.block, laneBit(warp.index));
     phases = 0;
+    idlers = noIdlers_.data();
     const Index outcome = call(laneBit(warp.index), warp.active);
-    if (outcome != kAllStopped) return handOver(warp, outcome);
+    if (outcome < kAllExited) return handOver(warp, outcome);
     settle(warp);
     return nullptr;
   }
 
  private:
+  struct Following {
+    std::uint64_t* next = nullptr;
+    std::uint64_t end = 0;
+  };
+
+  void findIdlers(const Block& block) {
+    idlers_.resize(plan_.blocks.size());
+    noIdlers_.resize(plan_.blocks.size());
+    for (const ShortCut& way : bridge_.shortCuts) {
+      Idlers& idle = idlers_[way.entry] =
+          way.barrier == kNone ? Idlers{0, kExited, kNone}
+                               : Idlers{0, way.barrier, plan_.blocks[way.barrier].next.target};
+      for (const Warp& warp : block.warps) {
+        const LaneMask set = *emulated::at<LaneMask>(warp.kernelFrame.registers, way.predicate);
+        if (((way.value ? ~set : set) & warp.kernelFrame.lanes) == 0)
+          idle.warps |= laneBit(warp.index);
+      }
+    }
+  }
+
+  // Until the interpreter has had a hand in a block, its warps are as they were when it started.
+  bool startFollowing(Block& block, Following following) {
+    if (following.next == nullptr || *following.next == following.end || interpreted_) return false;
+    ++*following.next;
+    const Dim3 grid = block.launch->clusterGrid;
+    auto& [x, y, z] = block.index;
+    if (++x == grid.x) x = 0, ++y;
+    if (y == grid.y) y = 0, ++z;
+    blockIndex[0] = x, blockIndex[1] = y, blockIndex[2] = z;
+    alive = allLanes_;
+    phases = kMostPhases;
+    return true;
+  }
+
   Index blockAt(const Op* op) const { return kernel_.analysis->entered[op - kernel_.ops.data()]; }
 
   void attach(Block& block, WarpMask chosen) {
@@ -261,6 +315,7 @@ class Runner final : public emulated::Accelerator, Context {
   }
 
   Index runProgram(const Program& program, LaneMask lanes) {
+    interpreted_ = true;
     Warp& warp = block_->warps[firstLane(warps)];
     warp.alive = alive[warp.index];
     warp.setActive(lanes);
@@ -282,6 +337,10 @@ class Runner final : public emulated::Accelerator, Context {
   const emulated::DecodedFunction& kernel_;
   std::vector<LaneMask> waitingLanes_;
   std::vector<Window> windows_;
+  std::vector<Idlers> idlers_, noIdlers_;
+  std::array<LaneMask, kMostWarps> allLanes_{};
+  Following following_;
+  bool interpreted_ = false;
   Block* block_ = nullptr;
   std::exception_ptr failure_;
 };
@@ -289,8 +348,8 @@ class Runner final : public emulated::Accelerator, Context {
 }  // namespace
 
 std::shared_ptr<emulated::Accelerator> makeRunner(std::shared_ptr<const Variant> variant,
-                                                  const emulated::DecodedFunction& kernel) {
-  return std::make_shared<Runner>(std::move(variant), kernel);
+                                                  const Block& block) {
+  return std::make_shared<Runner>(std::move(variant), block);
 }
 
 }  // namespace ocelot::jit

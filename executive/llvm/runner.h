@@ -14,7 +14,8 @@ struct Variant : PlannedKernel {
   std::shared_ptr<const CompiledCode> code;
 };
 
+// For the cluster of which this is the first block.
 std::shared_ptr<emulated::Accelerator> makeRunner(std::shared_ptr<const Variant> variant,
-                                                  const emulated::DecodedFunction& kernel);
+                                                  const emulated::Block& block);
 
 }  // namespace ocelot::jit

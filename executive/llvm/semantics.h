@@ -5,6 +5,7 @@
 #include "executive/semantics/bits.h"
 #include "executive/semantics/comparison.h"
 #include "executive/semantics/convert.h"
+#include "executive/semantics/quantisation.h"
 #include "executive/semantics/shuffle.h"
 
 namespace ocelot::jit {

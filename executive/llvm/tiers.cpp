@@ -91,7 +91,7 @@ class Tiers final : public emulated::Speedup {
     std::shared_ptr<const Variant> variant = findVariant(cluster);
     if (!variant && !refused_ && hasPaid(linkingTime() + kernel.ops.size() * kTimeToPlanAnOp))
       variant = addVariant(cluster, kernel);
-    return variant ? makeRunner(std::move(variant), kernel) : nullptr;
+    return variant ? makeRunner(std::move(variant), cluster.blocks[0]) : nullptr;
   }
 
   void interpretedFor(nanoseconds time) override { interpreted_ += time.count(); }

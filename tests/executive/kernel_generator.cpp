@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <random>
+#include <utility>
 #include <vector>
 
 namespace ocelot::test {
@@ -140,18 +141,18 @@ class Generator {
   explicit Generator(unsigned seed)
       : random_(seed), flushes_(below(4) == 0), faults_(below(12) == 0) {}
 
-  GeneratedKernel generate() {
+  GeneratedKernel generate(unsigned mostStatements) {
     const std::vector<Dim3> blocks{{32}, {64}, {128}, {16, 4}, {8, 8}, {32, 3}, {48}, {5, 7}};
     const Dim3 block = pick(blocks);
     allThere_ = block.volume() % kWarpSize == 0;
     begin();
-    statements(6 + below(14), 0, true);
+    const unsigned fewest = mostStatements / 3;
+    statements(fewest + below(mostStatements - fewest + 1), 0, true);
     end();
     return {text_,
             ".func (.reg .b32 r) halve(.reg .b32 n) { .reg .pred p; and.b32 r, n, 1;"
             "setp.ne.u32 p, r, 0; mov.u32 r, n; @p ret; shr.u32 r, n, 1; }",
-            {1 + below(3)},
-            block};
+            pick(std::vector<Dim3>{{1}, {2}, {3}, {11}, {3, 2, 2}}), block};
   }
 
  private:
@@ -182,7 +183,8 @@ class Generator {
   // Nothing is read before it is written, since what a device leaves there is its own affair.
   void begin() {
     add(".shared .align 16 .b8 tile[4352]; .local .align 16 .b8 own[64]; .reg .b32 %flat, %fuel, "
-        "%i<4>;"
+        "%i<4>, %steady<400>; .reg .pred %fixed<400>;"
+        ".reg .b32 %thread; mov.u32 %thread, %tid.y;"
         "mad.lo.u32 %flat, %tid.y, %ntid.x, %t; mov.u32 %fuel, 0;"
         "mov.u32 %r0, %flat; mov.u32 %r1, %t; mov.u32 %r2, %ctaid.x; mul.lo.u32 %r3, %flat, "
         "0x9e3779b1;"
@@ -240,6 +242,42 @@ class Generator {
     }
   }
 
+  // Its address is fixed for the launch, as it is in a register that is assigned once.
+  void steadyAccess() {
+    const Element& element = kElements[below(3)];
+    const unsigned label = std::exchange(labels_, labels_ + 2);
+    add(fmt::format("mov.u32 %steady{0}, tile; mad.lo.u32 %steady{1}, {2}, {3}, %steady{0};", label,
+                    label + 1, pick(Texts{"%flat", "%t", "%thread"}), element.bytes));
+    const std::string place =
+        fmt::format("[%steady{}+{}]", label + 1, faults_ && below(4) == 0 ? 4200 : below(9) * 8);
+    add(below(2) == 0 ? fmt::format("st.shared.{} {}, {};", element.type, place, element.stored)
+                      : fmt::format("ld.shared.{} {}, {};", element.type, element.loaded, place));
+  }
+
+  // As in a tree reduction, some warps have nothing to do between two barriers.
+  void workOfSome(unsigned depth) {
+    const unsigned label = labels_++;
+    add(fmt::format("bar.sync 0; setp.lt.u32 %fixed{0}, %flat, $k; @{1}%fixed{0} bra IDLE{0};",
+                    label, pick(Texts{"", "!"})));
+    statements(1 + below(2), depth + 1, false);
+    add(fmt::format("IDLE{}: bar.sync 0;", label));
+  }
+
+  // As in a sparse product.
+  void gatheringLoop(unsigned depth) {
+    const unsigned label = labels_++;
+    add(fmt::format("and.b32 %i{0}, $r, 15; GATHER{1}:", depth, label));
+    for (unsigned count = 1 + below(2); count-- > 0;) {
+      add(fmt::format(
+          "xor.b32 %r20, $r, %i{}; and.b32 %r20, %r20, {}; mul.wide.s32 %rd8, %r20, 4;"
+          "add.u64 %rd8, %rd8, %out; ld.global.u32 %r20, [%rd8+{}]; add.u32 $r, $r, %r20;",
+          depth, faults_ ? 0x80001fff : 1023, faults_ ? -8 : 8));
+    }
+    add(pick(kTests));
+    add(fmt::format("add.u32 %i{0}, %i{0}, 1; setp.ge.u32 %p8, %i{0}, 14; @!%p8 bra GATHER{1};",
+                    depth, label));
+  }
+
   void branches(unsigned depth) {
     const unsigned label = labels_++;
     add(pick(kTests));
@@ -274,7 +312,7 @@ class Generator {
   void statements(unsigned count, unsigned depth, bool together) {
     while (count-- > 0) {
       if (depth == 0) add(fmt::format("AGAIN{}:", targets_.emplace_back(labels_++)));
-      const unsigned kind = below(depth < 3 ? 28 : 24);
+      const unsigned kind = below(depth < 3 ? 31 : 24);
       if (kind < 7) {
         add(pick(kIntegers));
       } else if (kind < 10) {
@@ -283,16 +321,24 @@ class Generator {
         add(pick(kTests));
       } else if (kind < 14) {
         add(pick(kMixed));
-      } else if (kind < 20) {
+      } else if (kind < 19) {
         access();
+      } else if (kind < 20) {
+        steadyAccess();
       } else if (kind < 23) {
         if (together) meet();
       } else if (kind < 24) {
         jump();
       } else if (kind < 26) {
         branches(depth);
-      } else {
+      } else if (kind < 28) {
         loop(depth, together);
+      } else if (kind < 29) {
+        gatheringLoop(depth);
+      } else if (kind < 30) {
+        if (together) workOfSome(depth);
+      } else {
+        for (unsigned length = below(6); length-- > 0;) add(pick(below(4) == 0 ? kTests : kFloats));
       }
     }
   }
@@ -313,6 +359,8 @@ class Generator {
 
 }  // namespace
 
-GeneratedKernel generateKernel(unsigned seed) { return Generator(seed).generate(); }
+GeneratedKernel generateKernel(unsigned seed, unsigned mostStatements) {
+  return Generator(seed).generate(mostStatements);
+}
 
 }  // namespace ocelot::test

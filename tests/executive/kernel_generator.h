@@ -12,6 +12,9 @@ struct GeneratedKernel {
   Dim3 grid, block;
 };
 
-GeneratedKernel generateKernel(unsigned seed);
+// Of the statements at the top level, each of which may be a loop or a branch with more inside.
+inline constexpr unsigned kUsualStatements = 19;
+
+GeneratedKernel generateKernel(unsigned seed, unsigned mostStatements = kUsualStatements);
 
 }  // namespace ocelot::test

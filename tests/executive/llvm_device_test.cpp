@@ -38,14 +38,15 @@ std::pair<std::string, std::vector<std::uint32_t>> outcomeOf(
 }
 
 // With one worker, even races and faults come out the same.
-void compareDevices(unsigned first, unsigned count, jit::Options::Effort effort) {
+void compareDevices(unsigned first, unsigned count, jit::Options::Effort effort,
+                    unsigned mostStatements = kUsualStatements) {
   if (!jit::whyUnavailable().empty()) {
     WARN(jit::whyUnavailable());
     return;
   }
   for (unsigned seed = first; seed < first + count; ++seed) {
     const Folder cache;
-    const GeneratedKernel kernel = generateKernel(seed);
+    const GeneratedKernel kernel = generateKernel(seed, mostStatements);
     INFO("seed " << seed << "\n" << kernel.body);
     const auto [message, words] = outcomeOf(kernel, std::nullopt);
     const auto [compiledMessage, compiledWords] =
@@ -69,8 +70,29 @@ TEST_CASE("compiled random kernels do what interpreted ones do") {
 }
 
 TEST_CASE("many more compiled random kernels", "[.full]") {
-  compareDevices(numberIn("OCELOT_FIRST_SEED", 100), numberIn("OCELOT_KERNELS", 500),
-                 jit::Options::Effort::Full);
+  compareDevices(
+      numberIn("OCELOT_FIRST_SEED", 100), numberIn("OCELOT_KERNELS", 500),
+      numberIn("OCELOT_OPTIMISE", 1) != 0 ? jit::Options::Effort::Full : jit::Options::Effort::None,
+      numberIn("OCELOT_STATEMENTS", kUsualStatements));
+}
+
+TEST_CASE("a saturated value is quantised as any fma rounds down") {
+  // Assigning %f1 twice hides that it is saturated.
+  const std::string body = R"(
+    mad.lo.u32 %r0, %ctaid.x, 1024, %t; cvt.rn.f32.u32 %f0, %r0; mul.wide.u32 %rd0, %r0, 4;
+    add.u64 %rd0, %rd0, %out; fma.rn.f32 %f3, %f0, 0f39820821, 0fBB820821; cvt.sat.f32.f32 %f1, %f3;
+    AGAIN fma.rm.f32 %f2, %f1, 0f437C0000, 0f4B400001; st.global.f32 [%rd0], %f2;)";
+  const auto resultsOf = [&](const char* again, std::optional<jit::Options> compiling) {
+    std::string text = body;
+    return outcomeOf({text.replace(text.find("AGAIN"), 5, again), "", {4}, {1024}},
+                     std::move(compiling))
+        .second;
+  };
+  const auto expected = resultsOf("mov.f32 %f1, %f1;", std::nullopt);
+  CHECK(expected.front() == 0x4B400001);
+  CHECK(expected.back() == 0x4B400001 + 252);
+  CHECK(resultsOf("", std::nullopt) == expected);
+  CHECK(resultsOf("", jit::Options{}) == expected);
 }
 
 TEST_CASE("the cache of compiled kernels") {

@@ -9,6 +9,7 @@
 #include "executive/emulated/decode/slots.h"
 #include "executive/emulated/handlers/control.h"
 #include "executive/emulated/handlers/memory.h"
+#include "executive/emulated/handlers/steady_accesses.h"
 #include "executive/emulated/handlers/watched_accesses.h"
 #include "executive/emulated/machine/calls.h"
 #include "executive/emulated/machine/collectives.h"
@@ -46,6 +47,7 @@ class Emitter {
     for (block_ = 0; block_ < graph_.blocks.size(); ++block_) {
       emitBlock();
       if (block_ > 0 || &function_ != &kernel_.functions.front()) continue;
+      checkSteadyAccesses();
       add(runEndOfPrologue);
       entry = function_.ops.size();
       fallsThrough_ = false;
@@ -176,6 +178,22 @@ class Emitter {
     return kernel_.hooks->wants(Events::Barriers) ? runWatchedBarrier : runBarrier;
   }
 
+  // A search for deadlocks changes the bounds while a kernel runs.
+  void checkSteadyAccesses() {
+    if (watchAccesses_ || kernel_.hooks->wants(Events::SyncFaults)) return;
+    for (const BasicBlock& block : std::span(graph_.blocks).subspan(1)) {
+      for (const Step& step : block.steps) {
+        if (step.kind != Kind::Memory || !canBeSteady(step.memory)) continue;
+        const ValueInfo& address = graph_[step.sources.back()];
+        if (!address.hoisted || !address.varying) continue;
+        Op& op = add(nullptr, step);
+        op.run = steadyCheckHandler(function_.details.back());
+        op.slots[2] = verdicts_[&step] = assignment_.frameBytes++;
+      }
+    }
+    assignment_.frameBytes = executive::alignUp(assignment_.frameBytes, sizeof(CacheLine));
+  }
+
   // A watched access is two ops: the first tells the hooks, so that the second can be as ever.
   void emitAccess(const Step& step, bool scalar) {
     const auto addAccess = [&](Handler (*handlerOf)(const OpDetail&)) {
@@ -187,7 +205,9 @@ class Emitter {
     };
     const bool watched = isWatched(step.memory, *kernel_.hooks);
     if (watched) addAccess(watchingHandler);
-    addAccess(memoryHandler);
+    const auto verdict = verdicts_.find(&step);
+    addAccess(verdict != verdicts_.end() ? steadyAccessHandler : memoryHandler);
+    if (verdict != verdicts_.end()) function_.ops.back().slots[2] = verdict->second;
     function_.details.back().memory.shape.announced = watched || step.memory.withinFrame;
   }
 
@@ -263,6 +283,7 @@ class Emitter {
   std::vector<bool> pollingLoop_;             // For each op.
   std::vector<std::pair<std::size_t, BlockIndex>> jumps_;
   std::vector<std::pair<std::size_t, OpExtra*>> tables_;
+  std::map<const Step*, Slot> verdicts_;  // Of the steady accesses.
   BlockIndex block_ = 0, resumption_ = kNoBlock;
   bool fallsThrough_ = false;
   FloatMode floatMode_;
@@ -274,6 +295,7 @@ void emitOps(LoweredFunction lowered, DecodedFunction& function, DecodedKernel& 
   const bool isKernel = &function == &kernel.functions.front();
   FlowGraph graph(std::move(lowered));
   propagateCopies(graph);
+  avoidModeSwitches(graph);
   removeDeadSteps(graph);
   if (isKernel) hoistInvariants(graph);
   findVaryingValues(graph);

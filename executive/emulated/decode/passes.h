@@ -8,6 +8,8 @@ namespace ocelot::emulated {
 // Sets ValueInfo::assignedOnce, and replaces copies of such values by the originals. Values that
 // may be read before they are set start as zeros.
 void propagateCopies(FlowGraph& graph);
+// Changing the host's rounding is slow, and every `expf` would do it twice.
+void avoidModeSwitches(FlowGraph& graph);
 void removeDeadSteps(FlowGraph& graph);
 // Moves what is the same in every block of a launch to the prologue. For kernels only.
 void hoistInvariants(FlowGraph& graph);

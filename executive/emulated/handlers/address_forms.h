@@ -73,6 +73,20 @@ inline int octetStepOf(const T* row, T rise) {
   return (folded[0] | folded[1]) == 0 ? static_cast<int>(step) : -1;
 }
 
+template <class T>
+inline void fillOctet(T* cells, T value) {
+  // Left as a loop, this becomes one store, which the next op's load can be forwarded from.
+#pragma GCC unroll 1
+  for (unsigned lane = 0; lane < kOctet; ++lane) cells[lane] = value;
+}
+
+// Storage is aligned as its addresses are, to more than any element needs.
+template <class T>
+T* ifAligned(std::byte* bytes) {
+  return reinterpret_cast<std::uintptr_t>(bytes) % sizeof(T) == 0 ? reinterpret_cast<T*>(bytes)
+                                                                  : nullptr;
+}
+
 inline const Bounds& globalBounds(const Warp& warp, const Op& op) {
   return warp.bounds[op.detail->memory.objects.global];
 }

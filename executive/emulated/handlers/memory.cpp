@@ -225,13 +225,6 @@ const Op* scalarLoad(const Op* op, Warp& warp, std::byte* registers) {
   return runNext(op, warp, registers);
 }
 
-// Storage is aligned as its addresses are, to more than any element needs.
-template <class T>
-T* ifAligned(std::byte* bytes) {
-  return reinterpret_cast<std::uintptr_t>(bytes) % sizeof(T) == 0 ? reinterpret_cast<T*>(bytes)
-                                                                  : nullptr;
-}
-
 // Copies between a row and memory for a whole warp, eight lanes at a time. False if it cannot.
 template <class T, bool Stores, class Form>
 bool copyOctets(const Form& form, const Warp& warp, Cell<T>* row) {
@@ -251,11 +244,7 @@ bool copyOctets(const Form& form, const Warp& warp, Cell<T>* row) {
     if constexpr (Stores) {
       elements = __builtin_convertvector(cells[i], Elements);
     } else if (stride == 0) {
-      const Cell<T> value = *places[i];
-      // Left as a loop, this becomes one store, which the next op's load can be forwarded from.
-#pragma GCC unroll 1
-      for (std::size_t lane = 0; lane < kOctet; ++lane)
-        (row + std::size_t{i} * kOctet)[lane] = value;
+      fillOctet<Cell<T>>(row + std::size_t{i} * kOctet, *places[i]);
     } else {
       cells[i] = __builtin_convertvector(elements, Cells);
       if constexpr (!Form::kPrivate) __builtin_prefetch(places[i] + 2 * kOctet);
@@ -311,6 +300,7 @@ class PlainAccess {
   static Handler handler() {
     static const Handler first = [] {
       tilesHandler = forThisCpu<tiles>();
+      oneLaneHandler = oneLane;
       anyHandler = forThisCpu<any>();
       return forThisCpu<wholeSequence>();
     }();
@@ -319,7 +309,8 @@ class PlainAccess {
 
  private:
   static const Op* wholeSequence(const Op* op, Warp& warp, std::byte* registers) {
-    if (warp.active != kAllLanes) return anyHandler(op, warp, registers);
+    if (warp.active != kAllLanes)
+      return (std::has_single_bit(warp.active) ? oneLaneHandler : anyHandler)(op, warp, registers);
     std::byte* const memory = Form(op, registers, &op->slots[1]).sequence(warp, sizeof(T), Stores);
     if (memory == nullptr) return tilesHandler(op, warp, registers);
     copySequence<T, Stores, Form>(at<Cell<T>>(registers, op->slots[0]),
@@ -332,6 +323,20 @@ class PlainAccess {
     const bool copied = copyOctets<T, Stores>(Form(op, registers, &op->slots[1]), warp,
                                               at<Cell<T>>(registers, op->slots[0]));
     return copied ? runNext(op, warp, registers) : anyHandler(op, warp, registers);
+  }
+
+  [[gnu::flatten]] static const Op* oneLane(const Op* op, Warp& warp, std::byte* registers) {
+    const unsigned lane = firstLane(warp.active);
+    T* const place =
+        ifAligned<T>(Form(op, registers, &op->slots[1]).locate(warp, lane, sizeof(T), Stores));
+    if (place == nullptr) return anyHandler(op, warp, registers);
+    Cell<T>& cell = at<Cell<T>>(registers, op->slots[0])[lane];
+    if constexpr (Stores) {
+      *place = static_cast<T>(cell);
+    } else {
+      cell = *place;
+    }
+    return runNext(op, warp, registers);
   }
 
   static const Op* any(const Op* op, Warp& warp, std::byte* registers) {
@@ -362,7 +367,7 @@ class PlainAccess {
     return runNext(op, warp, registers);
   }
 
-  static inline Handler tilesHandler, anyHandler;
+  static inline Handler tilesHandler, oneLaneHandler, anyHandler;
 };
 
 template <class T, class Form>

@@ -14,6 +14,9 @@ class Accelerator {
  public:
   virtual ~Accelerator() = default;
 
+  // For a block that has just started. If it runs to its end in the coming `runInStep`, that may go
+  // on to the grid's next blocks, below `end`, and counts them in `next`.
+  virtual void mayGoOn(std::uint64_t& next, std::uint64_t end) = 0;
   // Runs the block's warps from barrier to barrier for as long as they keep in step. Gives those
   // that are still owed their turn in this round.
   virtual WarpMask runInStep(Block& block) = 0;

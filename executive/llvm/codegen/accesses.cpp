@@ -36,15 +36,15 @@ const Reached& Accesses::reached(Index reach) {
 
 Ir Accesses::pointer(const Access& access, unsigned octet) {
   const Reached& place = reached(access.reach);
-  return place.base ? place.base + offsets(access, octet)
-                    : place.pointers[octet] + distance(access);
+  return place.pointers[octet] ? place.pointers[octet] + distance(access)
+                               : place.base + offsets(access, octet);
 }
 
 Ir Accesses::offsets(const Access& access, unsigned octet) {
   const Ir own = reached(access.reach).offsets[octet] + distance(access);
   if (reachOf(access).space != Space::Local) return own;
   const Ir lanes =
-      scope_.lane ? scope_.lane
+      scope_.lane ? scope_.lane->number
                   : b_.constants(32, kOctet, [&](unsigned lane) { return octet * kOctet + lane; });
   return (own & -kLocalPiece) * kWarpSize + lanes * kLocalPiece + (own & (kLocalPiece - 1));
 }
@@ -66,7 +66,8 @@ void Accesses::prepare() {
   for (Index index = 0; index < segment_.accesses.size(); ++index) {
     const Access& access = segment_.accesses[index];
     reached(access.reach);
-    if (access.kind == Access::Kind::Load && reachOf(access).pattern == Pattern::Scattered)
+    if (!scope_.lane && access.kind == Access::Kind::Load &&
+        reachOf(access).pattern == Pattern::Scattered)
       elements(index, 0);
   }
 }
@@ -205,9 +206,11 @@ void Accesses::storeLaneByLane(const Access& access) {
     target.store(access.kind == Access::Kind::Add ? target.load(value.type()) + value : value, 1,
                  true);
   };
-  if (scattered)
-    return b_.forEachBit(scope_.active,
-                         [&](Ir lane) { storeLane(place.base + (*scattered)[lane], lane); });
+  if (scattered) {
+    const auto scatter = [&](Ir lane) { storeLane(place.base + (*scattered)[lane], lane); };
+    if (!scope_.active.isConstant()) return b_.forEachBit(scope_.active, scatter);
+    return b_.forEachBelow(kWarpSize, kOctet, scatter);
+  }
   if (segment_.nodes[reach.address].shape.span == kWarpSize) {
     const Ir first = pointer(access, 0);
     return b_.forEachBit(scope_.active,

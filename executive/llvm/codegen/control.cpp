@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "executive/llvm/codegen/lane_loop.h"
 #include "executive/llvm/codegen/segment.h"
 #include "executive/llvm/context.h"
 
@@ -15,6 +16,22 @@ using Ending = PlannedBlock::Ending;
 
 // Of loops, in one turn of a warp.
 constexpr std::uint32_t kTripsInATurn = 4096;
+
+// In a short segment, blending or going through the lanes is much of the work.
+bool isWorthACopyWithoutMasks(const Segment& segment) {
+  constexpr std::size_t kMostNodes = 20;
+  const auto blendsRow = [](const Write& write) {
+    return write.blends && write.place.bits != Bits::One;
+  };
+  const auto isScattered = [](const Reach& reach) {
+    return reach.pattern == Reach::Pattern::Scattered;
+  };
+  const auto adds = [](const Access& access) { return access.kind == Access::Kind::Add; };
+  if (segment.nodes.size() > kMostNodes) return false;
+  return std::ranges::any_of(segment.accesses, adds) ||
+         (std::ranges::any_of(segment.writes, blendsRow) &&
+          std::ranges::none_of(segment.reaches, isScattered));
+}
 
 class KernelEmitter {
  public:
@@ -62,7 +79,7 @@ class KernelEmitter {
     const Ir firstFrame = field(offsetof(Context, registers)).load(b_.pointer(), 8);
     waiting_ = field(offsetof(Context, waiting)).load(b_.pointer(), 8);
     windows_ = field(offsetof(Context, windows)).load(b_.pointer(), 8);
-    const Label before = b_.label(), top = b_.label();
+    const Label before = b_.label(), top = b_.label(), end = b_.label();
     const Ir all = warps.load(word_, 4), lanes = field(offsetof(Context, active)).load(word_, 4);
     b_.jump(before);
 
@@ -71,10 +88,12 @@ class KernelEmitter {
     commonStops_.store(b_.word(kExited));
     anyStops_.store(b_.word(0));
     nextEntry_.store(b_.word(kNone));
+    const Ir toRun = b_.variable(word_);
+    toRun.store(plan_.hasShortCuts ? withoutIdlers(all, entry, end) : all);
     b_.jump(top);
 
     b_.moveTo(top);
-    const Ir left = b_.merge({{all, before}});
+    const Ir left = toRun.load(word_);
     warps.store(left, 4);
     warp_ = left.lowestBit();
     registers_ = firstFrame + warp_.resized(64) * plan_.frameBytes;
@@ -89,10 +108,26 @@ class KernelEmitter {
 
     b_.moveTo(nextWarp_);
     const Ir rest = left & (left - 1);
-    LLVMValueRef incoming = rest.get();
-    LLVMAddIncoming(left.get(), &incoming, &nextWarp_, 1);
-    b_.jumpIf(rest.isSet(), top);
+    toRun.store(rest);
+    b_.branch(rest.isSet(), top, end);
+    b_.moveTo(end);
     emitEndOfPhase(before);
+  }
+
+  Ir withoutIdlers(Ir all, Ir entry, Label ifNone) {
+    const Ir idlers =
+        field(offsetof(Context, idlers)).load(b_.pointer(), 8) + entry * sizeof(Idlers);
+    const Ir idle = (idlers + offsetof(Idlers, warps)).load(word_, 4) & all;
+    b_.either(
+        idle.isZero(), [] {},
+        [&] {
+          const Ir stop = (idlers + offsetof(Idlers, stop)).load(word_, 4);
+          commonStops_.store(stop);
+          anyStops_.store(stop);
+          nextEntry_.store((idlers + offsetof(Idlers, nextEntry)).load(word_, 4));
+          b_.jumpIf(idle.compare(LLVMIntEQ, all), ifNone);
+        });
+    return all & ~idle;
   }
 
   void emitEndOfPhase(Label again) {
@@ -105,7 +140,9 @@ class KernelEmitter {
     field(offsetof(Context, entry)).store(next, 4);
     b_.jump(again);
     b_.moveTo(done);
-    b_.give(b_.word(kAllStopped));
+    b_.give(commonStops_.load(word_)
+                .compare(LLVMIntEQ, b_.word(kExited))
+                .choose(b_.word(kAllExited), b_.word(kAllStopped)));
   }
 
   void leave(Ir handOver) {
@@ -134,20 +171,36 @@ class KernelEmitter {
                    {context_, b_.word(segment.program), lanes});
   }
 
-  Scope scopeFor(Ir lanes, Label fallback, Ir lane = {}) {
+  Scope scopeFor(Ir lanes, Label fallback) {
     const Label start = b_.label();
     b_.jump(start);
     b_.moveTo(start);
-    return {b_,    meanings_, plan_, context_, registers_, windows_,
-            warp_, lanes,     start, fallback, lane};
+    return {b_, meanings_, plan_, context_, registers_, windows_, warp_, lanes, start, fallback};
   }
 
-  void emitWork(const Segment& segment) {
-    const Label done = b_.label();
+  // Goes to `done` if it has done the work.
+  void emitHopeful(const Segment& segment, Label done) {
+    const Label otherwise = b_.label();
+    b_.jumpIf(active().compare(LLVMIntNE, -1), otherwise);
+    emitSegment(scopeFor(b_.word(~0U), otherwise), segment);
+    b_.jump(done);
+    b_.moveTo(otherwise);
+  }
+
+  void emitWork(const Segment& segment, Label done) {
     if (segment.isCompiled) {
       const Label fallback = b_.label();
-      if (segment.needsWholeWarp) b_.require(active().compare(LLVMIntEQ, -1), fallback);
-      emitSegment(scopeFor(active(), fallback), segment);
+      const Ir isWhole = active().compare(LLVMIntEQ, -1);
+      const auto forAll = [&] { emitSegment(scopeFor(b_.word(~0U), fallback), segment); };
+      const auto forAny = [&] { emitSegment(scopeFor(active(), fallback), segment); };
+      if (segment.needsWholeWarp) {
+        b_.require(isWhole, fallback);
+        forAll();
+      } else if (isWorthACopyWithoutMasks(segment)) {
+        b_.either(isWhole, forAll, forAny);
+      } else {
+        forAny();
+      }
       b_.jump(done);
       b_.moveTo(fallback);
     }
@@ -237,21 +290,11 @@ class KernelEmitter {
   // Runs each lane to the end of a loop of one block. A failed check, or the end of the turn,
   // leaves the lanes that are not done to the code for whole warps.
   void emitLoopForFewLanes(const PlannedBlock& block) {
-    const Label many = b_.label(), givesUp = b_.label(), trip = b_.label();
+    const Label many = b_.label(), givesUp = b_.label();
     const Ir lanes = active(), left = b_.variable(word_);
     b_.jumpIf(lanes.bitCount().compare(LLVMIntUGT, block.fewLanes), many);
     left.store(lanes);
-    b_.forEachBit(lanes, [&](Ir lane) {
-      const Ir bit = b_.word(1) << lane;
-      b_.jump(trip);
-      b_.moveTo(trip);
-      const Ir trips = trips_.load(word_) - 1;
-      b_.require(trips.isSet(), givesUp);
-      trips_.store(trips);
-      emitSegment(scopeFor(bit, givesUp, lane), block.segments[0]);
-      b_.jumpIf((conditionOf(block) & bit).isSet(), trip);
-      left.store(left.load(word_) & ~bit);
-    });
+    emitLaneLoop(scopeFor(lanes, givesUp), block, left, trips_);
     proceed(lanes, block.next);
 
     b_.moveTo(givesUp);
@@ -269,7 +312,11 @@ class KernelEmitter {
       waitingAt(block_).store(b_.word(0), 4);
     }
     if (block.fewLanes > 0) emitLoopForFewLanes(block);
-    for (const Segment& segment : block.segments) emitWork(segment);
+    for (auto segment = block.segments.begin(); segment != block.segments.end(); ++segment) {
+      const Label done = b_.label();
+      if (segment->isHopeful) emitHopeful(*segment++, done);
+      emitWork(*segment, done);
+    }
     switch (block.ending) {
       case Ending::Jump: return proceed(active(), block.next);
       case Ending::Branch: return emitBranch(block);

@@ -52,6 +52,12 @@ Ir Ir::choose(Ir ifTrue, Ir ifFalse) const {
                                         ifFalse.splat(count).get(), ""));
 }
 
+Ir Ir::atLeast(Ir other) const {
+  return builder_->intrinsic("llvm.umax", {type()}, {*this, other});
+}
+
+Ir Ir::atMost(Ir other) const { return builder_->intrinsic("llvm.umin", {type()}, {*this, other}); }
+
 Ir Ir::resized(unsigned bits, bool isSigned) const {
   return builder_->wrap(
       LLVMBuildIntCast2(builder_->get(), value_, builder_->integer(bits, lanes()), isSigned, ""));

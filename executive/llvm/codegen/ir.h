@@ -39,6 +39,9 @@ class Ir {
   Ir isSet() const { return compare(LLVMIntNE, 0); }
   Ir isNegative() const { return compare(LLVMIntSLT, 0); }
   Ir choose(Ir ifTrue, Ir ifFalse) const;
+  // Of unsigned numbers.
+  Ir atLeast(Ir other) const;
+  Ir atMost(Ir other) const;
 
   Ir resized(unsigned bits, bool isSigned = false) const;
   Ir as(Type type) const;
@@ -118,6 +121,9 @@ class Builder {
   Ir call(Type result, Ir callee, std::initializer_list<Ir> arguments);
   // Elements of 32 or 64 bits at byte offsets, for the lanes in which `mask` is negative.
   Ir gather(unsigned bits, Ir base, Ir offsets, Ir mask);
+  void prefetch(Ir place) {
+    intrinsic("llvm.prefetch", {pointer()}, {place, word(0), word(3), word(1)});
+  }
 
   Label label();
   Label here() const { return LLVMGetInsertBlock(builder_); }
@@ -154,6 +160,20 @@ class Builder {
     body(now.lowestBit());
     left.store(rest);
     jumpIf(rest.isSet(), top);
+  }
+
+  // Calls `body` with each number below `end`, `unrolled` times in a trip.
+  template <class Body>
+  void forEachBelow(unsigned end, unsigned unrolled, Body body) {
+    const Ir next = variable(integer(64));
+    const Label top = label();
+    next.store(constant(64, 0));
+    jump(top);
+    moveTo(top);
+    const Ir first = next.load(integer(64));
+    for (unsigned i = 0; i < unrolled; ++i) body(first + i);
+    next.store(first + unrolled);
+    jumpIf((first + unrolled).compare(LLVMIntNE, end), top);
   }
 
  private:

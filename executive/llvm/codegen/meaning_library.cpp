@@ -143,7 +143,30 @@ class Widener {
       offsets = offsets + offsetsOf(place);
     Type type = LLVMTypeOf(load);
     if (lanes_ == 1) return (b_.wrap(place) + offsets).load(type).get();
+    if (LLVMGetIntTypeWidth(type) == 64) return pairsAt(b_.wrap(place), offsets).get();
     return b_.gather(LLVMGetIntTypeWidth(type), b_.wrap(place), offsets, offsets.like(-1)).get();
+  }
+
+  // Unlike a gather, plain loads leave the vector units to the arithmetic around them.
+  Ir pairsAt(Ir table, Ir offsets) {
+    const Ir room = b_.variable(offsets.type());
+    room.store(offsets, 32, true);
+    const auto loadFour = [&](std::array<unsigned, 4> lanes) {
+      Ir pairs = b_.constant(64, 0).splat(4);
+      for (unsigned i = 0; i < lanes.size(); ++i) {
+        const Ir offset = (room + std::int64_t{lanes[i]} * 4).load(b_.integer(32), 4);
+        LLVMSetVolatile(offset.get(), 1);
+        pairs = pairs.with(i, (table + offset).load(b_.integer(64)));
+      }
+      return pairs.as(offsets.type());
+    };
+    const Ir first = loadFour({0, 1, 4, 5}), second = loadFour({2, 3, 6, 7});
+    const auto words = [&](unsigned half) {
+      std::array picks{0U, 2U, 8U, 10U, 4U, 6U, 12U, 14U};
+      for (unsigned& pick : picks) pick += half;
+      return first.shuffled(second, picks).resized(64);
+    };
+    return words(0) | words(1) << 32;
   }
 
   Ir offsetsOf(LLVMValueRef element) {
@@ -195,6 +218,16 @@ Ir MeaningLibrary::apply(Builder& builder, Index meaning, std::span<const Ir> op
   Widener widener(builder, function, operands, use.hasOwnFloatMode, hidden_);
   return builder.wrap(widener.copyOf(use.anyNan ? withAnyNan(result) : result))
       .as(widener.wide(LLVMTypeOf(result)));
+}
+
+unsigned MeaningLibrary::lengthOf(Index meaning) const {
+  unsigned length = 0;
+  for (LLVMValueRef instruction =
+           LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(LLVMGetOperand(table_, meaning)));
+       LLVMIsATerminatorInst(instruction) == nullptr;
+       instruction = LLVMGetNextInstruction(instruction))
+    length += LLVMIsABitCastInst(instruction) == nullptr ? 1 : 0;
+  return length;
 }
 
 void MeaningLibrary::remove() {

@@ -25,6 +25,7 @@ class MeaningLibrary {
   // Copies a meaning to where the builder is, for as many lanes as the operands have. Throws
   // std::runtime_error if it has an instruction with no vector form.
   Ir apply(Builder& builder, Index meaning, std::span<const Ir> operands, Use use) const;
+  unsigned lengthOf(Index meaning) const;  // In instructions.
 
   // Leaves in the module only what the caller has added, and the tables that it uses.
   void remove();

@@ -1,6 +1,7 @@
 #include "executive/llvm/codegen/segment.h"
 
 #include "executive/llvm/codegen/accesses.h"
+#include "executive/llvm/codegen/schedule.h"
 
 namespace ocelot::jit {
 namespace {
@@ -15,10 +16,17 @@ class SegmentEmitter {
                 [this](const Node& node, unsigned octet) { return accesses_.loaded(node, octet); }),
         accesses_(scope, values_, segment) {}
 
-  void emitForWarp() {
-    for (unsigned octet = 0; octet < kOctets; ++octet) values_.activeLanes(octet);
+  void emit() {
+    if (segment_.isHopeful) values_.requireLikelyShapes();
     accesses_.prepare();
     values_.prepare();
+    const Schedule schedule = scheduleOf(segment_, values_, scope_.meanings);
+    if (schedule.order == Schedule::Order::InLoop) values_.computeInLoop(schedule);
+    if (schedule.order == Schedule::Order::NodeByNode) {
+      for (const Index node : schedule.nodes) {
+        for (unsigned octet = 0; octet < kOctets; ++octet) values_.octet(node, octet);
+      }
+    }
     for (unsigned octet = 0; octet < kOctets; ++octet) computeAndWrite(octet);
     // What is left to write may depend on loads, so it is computed before the stores.
     std::vector<std::pair<Ir, Ir>> cells;
@@ -27,19 +35,6 @@ class SegmentEmitter {
       if (access.kind != Access::Kind::Load) accesses_.store(access);
     }
     for (const auto& [place, value] : cells) place.store(value, 4);
-  }
-
-  void emitForLane() {
-    accesses_.prepare();
-    for (const Write& write : segment_.writes) values_.single(write.node);
-    for (const Write& write : segment_.writes) {
-      const Ir place = scope_.registers + write.place.slot, value = values_.single(write.node);
-      if (write.place.bits == Bits::One) {
-        place.store(blended(place, value.resized(32, true)), 4);
-      } else {
-        (place + scope_.lane * (value.bits() / 8)).store(value, 4);
-      }
-    }
   }
 
  private:
@@ -98,8 +93,7 @@ class SegmentEmitter {
 }  // namespace
 
 void emitSegment(const Scope& scope, const Segment& segment) {
-  SegmentEmitter emitter(scope, segment);
-  scope.lane ? emitter.emitForLane() : emitter.emitForWarp();
+  SegmentEmitter(scope, segment).emit();
 }
 
 }  // namespace ocelot::jit

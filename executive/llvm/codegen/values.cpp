@@ -1,7 +1,9 @@
 #include "executive/llvm/codegen/values.h"
 
+#include <algorithm>
 #include <cstddef>
 
+#include "executive/llvm/codegen/schedule.h"
 #include "executive/llvm/context.h"
 
 namespace ocelot::jit {
@@ -122,10 +124,11 @@ Ir Values::computeSingle(Index index) {
   }
   if (!node.operands.empty()) return apply(node, [&](Index source) { return single(source); });
   if (node.shape == kUniform) return base(index);
-  if (width == 1) return (mask(index) >> scope_.lane).resized(1);
-  const Ir leader = scope_.lane & -std::int64_t{node.shape.span};
+  if (!node.shape.isRegular())
+    return scope_.lane->cells.at(node.place.slot).load(b_.integer(width));
+  const Ir lane = scope_.lane->number, leader = lane & -std::int64_t{node.shape.span};
   const Ir start = (cell(node.place, 0) + leader * (width / 8)).load(b_.integer(width), width / 8);
-  return start + (scope_.lane - leader).resized(width) * node.shape.stride;
+  return start + (lane - leader).resized(width) * node.shape.stride;
 }
 
 Ir Values::octet(Index node, unsigned octet) {
@@ -136,6 +139,8 @@ Ir Values::octet(Index node, unsigned octet) {
 Ir Values::computeOctet(Index index, unsigned number) {
   const Node& node = (*this)[index];
   const unsigned width = widthOf(node.bits);
+  if (const Known& known = known_[index]; known.room)
+    return (known.room + number * kOctet * std::max(width, 32U) / 8).load(known.type);
   if (width == 1 && node.shape.isRegular()) return base(index).resized(32, true).splat(kOctet);
   if (width == 1 && (node.kind == Kind::Read || node.kind == Kind::Below))
     return lanesOf(b_, mask(index), number);
@@ -212,8 +217,50 @@ void Values::prepareMask(Index index, unsigned number) {
   });
 }
 
-Ir Values::activeLanes(unsigned octet) {
-  return once(active_[octet], [&] { return lanesOf(b_, scope_.active, octet); });
+void Values::computeInLoop(const Schedule& schedule) {
+  std::vector<Known> outside = known_;
+  const auto placeOf = [&](Index node, Ir octet) {
+    Known& known = outside[node];
+    const unsigned bits = std::max(widthOf((*this)[node].bits), 32U);
+    known.type = b_.integer(bits, kOctet);
+    if (!known.room) known.room = b_.variable(LLVMArrayType2(known.type, kOctets));
+    return known.room + octet * (kOctet * bits / 8);
+  };
+  for (const Index input : schedule.inputs) {
+    for (unsigned i = 0; i < kOctets; ++i) placeOf(input, b_.word(i)).store(octet(input, i));
+  }
+  // Two chains of dependent instructions keep the CPU busier than one.
+  constexpr unsigned kAtOnce = 2;
+  b_.forEachBelow(kOctets / kAtOnce, 1, [&](Ir trip) {
+    for (const Index node : schedule.nodes) {
+      for (unsigned i = 0; i < kAtOnce; ++i) {
+        for (const Index source : (*this)[node].operands) {
+          if (std::ranges::binary_search(schedule.inputs, source))
+            known_[source].octets[i] =
+                placeOf(source, trip * kAtOnce + i).load(outside[source].type);
+        }
+        octet(node, i);
+        if (std::ranges::binary_search(schedule.outputs, node))
+          placeOf(node, trip * kAtOnce + i).store(octet(node, i));
+      }
+    }
+  });
+  known_ = std::move(outside);
+}
+
+void Values::requireLikelyShapes() {
+  Ir gaps = b_.word(0);
+  for (Index index = 0; index < segment_.nodes.size(); ++index) {
+    const Node& node = (*this)[index];
+    if (node.kind != Kind::Read || node.shape == node.place.shape) continue;
+    Ir own = b_.constant(widthOf(node.bits), 0);
+    for (unsigned i = 0; i < kOctets; ++i) {
+      const Ir expected = octet(index, i);
+      own = own | (cell(node.place, i * kOctet).load(expected.type(), 32) ^ expected);
+    }
+    gaps = gaps | own.isSet().resized(32, true);
+  }
+  b_.jumpIf(gaps.splat(kOctet).signBits().isSet(), scope_.fallback);
 }
 
 void Values::prepare() {

@@ -2,11 +2,28 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <vector>
 
 #include "executive/llvm/codegen/meaning_library.h"
 
 namespace ocelot::jit {
+
+struct Schedule;
+
+// The indices that a window admits: `count` from `lowest`, which is at `offset` in it.
+struct IndexRange {
+  Ir lowest, count, offset;
+  Ir indexZero;  // Where the index 0 would point.
+};
+
+// For code in which only one lane runs, and every node is a scalar.
+struct OneLane {
+  Ir number;
+  std::map<std::uint32_t, Ir> cells;        // By slot: variables that stand for its irregular ones.
+  std::map<Index, IndexRange> indexRanges;  // By window: those that are known beforehand.
+  Ir missedWindow, missedAddress;           // Variables, set by a check that then goes to `start`.
+};
 
 // What the code of a segment is given.
 struct Scope {
@@ -16,7 +33,7 @@ struct Scope {
   Ir context, registers, windows, warp, active;
   Label start;     // Of the segment, for when it is worth trying again.
   Label fallback;  // Where the interpreter runs the segment instead.
-  Ir lane;         // If set, only this lane runs, and every node is a scalar.
+  const OneLane* lane = nullptr;
 };
 
 unsigned widthOf(Bits bits);
@@ -42,10 +59,14 @@ class Values {
   // A predicate's lanes are words, negative for true.
   Ir octet(Index node, unsigned octet);
   Ir mask(Index node);
-  Ir activeLanes(unsigned octet);
+  Ir activeLanes(unsigned octet) const { return lanesOf(b_, scope_.active, octet); }
+  bool hasOctets(Index node) const { return static_cast<bool>(known_[node].octets[0]); }
 
+  void requireLikelyShapes();
   // Emits the checks and the exchanges between octets, which must come before any write.
   void prepare();
+  // Emits what lies between some nodes and others as a loop over the octets.
+  void computeInLoop(const Schedule& schedule);
   // Emits all that `mask` needs of an octet.
   void prepareMask(Index node, unsigned octet);
 
@@ -53,6 +74,8 @@ class Values {
   struct Known {
     std::array<Ir, kOctets> bases, octets, signs;
     Ir single, mask;
+    Ir room;  // Where a loop has left the octets.
+    Type type = nullptr;
   };
 
   const Node& operator[](Index node) const { return segment_.nodes[node]; }
@@ -70,7 +93,6 @@ class Values {
   const Segment& segment_;
   Loader loader_;
   std::vector<Known> known_;
-  std::array<Ir, kOctets> active_;
 };
 
 }  // namespace ocelot::jit

@@ -38,6 +38,15 @@ struct WindowUse {
   emulated::ObjectIndices objects;
 };
 
+// A warp that starts at `entry` has nothing to do if the predicate, which is fixed for a launch,
+// is `value` in all its lanes.
+struct ShortCut {
+  Index entry;
+  emulated::Slot predicate;
+  bool value;
+  Index barrier;  // The block that it comes to, or kNone if it exits.
+};
+
 struct Bridge {
   struct Block {
     const emulated::Op* start = nullptr;
@@ -46,6 +55,7 @@ struct Bridge {
   };
 
   std::vector<Block> blocks;
+  std::vector<ShortCut> shortCuts;
   std::vector<HandOver> handOvers;
   std::vector<Program> programs;
   std::vector<WindowUse> windows;

@@ -90,7 +90,9 @@ Facts::Facts(const emulated::Analysis& analysis, std::span<const Shape> ofHoiste
     : analysis_(analysis), graph_(analysis.graph), liveness_(graph_) {
   chooseFloatMode();
   findConstants();
-  findShapes(ofHoistedRows);
+  findShapes(ofHoistedRows, false);
+  likelyShapes_ = std::exchange(shapes_, {});
+  findShapes(ofHoistedRows, true);
   findShownNans();
 }
 
@@ -139,7 +141,7 @@ void Facts::findConstants() {
   }
 }
 
-void Facts::findShapes(std::span<const Shape> ofHoistedRows) {
+void Facts::findShapes(std::span<const Shape> ofHoistedRows, bool lanesPart) {
   for (const emulated::ValueInfo& info : graph_.values) {
     const bool isOpen = !info.hoisted && !info.inPlace && info.width != Width::Predicate;
     shapes_.push_back(!info.varying ? kUniform : isOpen ? std::optional<Shape>() : kIrregular);
@@ -152,13 +154,13 @@ void Facts::findShapes(std::span<const Shape> ofHoistedRows) {
     for (bool changed = true; changed;) {
       changed = false;
       for (BlockIndex block = 1; block < graph_.blocks.size(); ++block)
-        changed |= refineShapes(block);
+        changed |= refineShapes(block, lanesPart);
     }
     for (std::optional<Shape>& shape : shapes_) shape = shape.value_or(kIrregular);
   }
 }
 
-bool Facts::refineShapes(BlockIndex block) {
+bool Facts::refineShapes(BlockIndex block, bool lanesPart) {
   bool changed = false;
   for (const Step& step : graph_.blocks[block].steps) {
     const std::optional<Shape> made = shapeOf(step);
@@ -166,7 +168,7 @@ bool Facts::refineShapes(BlockIndex block) {
       std::optional<Shape>& shape = shapes_[indexOf(value)];
       if (!made || !graph_[value].varying || shape == kIrregular) continue;
       const Shape refined =
-          othersNeed(block, value) ? kIrregular : common(*made, shape.value_or(*made));
+          lanesPart && othersNeed(block, value) ? kIrregular : common(*made, shape.value_or(*made));
       changed |= std::exchange(shape, refined) != refined;
     }
   }

@@ -37,14 +37,16 @@ class Facts {
   // Whether lanes that wait elsewhere while the block runs will read the value.
   bool othersNeed(emulated::BlockIndex block, Value value) const;
   Place placeOf(Value value) const;
+  // The shape that it has if no lanes take another way than the rest.
+  Shape likelyShapeOf(Value value) const { return *likelyShapes_[indexOf(value)]; }
   std::optional<std::uint64_t> constantOf(Value value) const { return constants_[indexOf(value)]; }
   bool nanShows(Value value) const { return nanShows_[indexOf(value)]; }
 
  private:
   void chooseFloatMode();
   void findConstants();
-  void findShapes(std::span<const Shape> ofHoistedRows);
-  bool refineShapes(emulated::BlockIndex block);
+  void findShapes(std::span<const Shape> ofHoistedRows, bool lanesPart);
+  bool refineShapes(emulated::BlockIndex block, bool lanesPart);
   std::optional<Shape> shapeOf(const Step& step) const;
   void findShownNans();
 
@@ -53,7 +55,7 @@ class Facts {
   const emulated::Liveness liveness_;
   emulated::FloatMode floatMode_;
   std::vector<std::optional<std::uint64_t>> constants_;
-  std::vector<std::optional<Shape>> shapes_;
+  std::vector<std::optional<Shape>> shapes_, likelyShapes_;
   std::vector<bool> nanShows_;
 };
 

@@ -70,6 +70,7 @@ struct Reach {
   bool checksWholeSpan = true;
   std::array<std::uint16_t, 3> objects{};  // Those that the accesses must keep to, in each space.
   Index window = 0;
+  bool movesWindow = true;  // Of those that share one, only the first does, or they could fight.
 };
 
 struct Access {
@@ -93,6 +94,9 @@ struct Segment {
   Index program = 0;  // The same work as the interpreter's ops.
   bool isCompiled = false;
   bool needsWholeWarp = false;
+  // It is a quicker form of the next segment, for a whole warp whose rows have their likely shapes.
+  // Those are the Read nodes that are more regular than their places.
+  bool isHopeful = false;
   std::vector<Node> nodes;  // Each after its operands.
   std::vector<Reach> reaches;
   std::vector<Access> accesses;
@@ -127,6 +131,7 @@ struct Plan {
   bool hasOwnFloatMode = false;
   bool usesLocalMemory = false;
   bool hasCalls = false;
+  bool hasShortCuts = false;
 };
 
 }  // namespace ocelot::jit

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 #include "executive/emulated/handlers/control.h"
 #include "executive/llvm/plan/segment_builder.h"
+#include "executive/llvm/plan/short_cuts.h"
 #include "support/diagnostics.h"
 
 namespace ocelot::jit {
@@ -72,6 +74,8 @@ class Planner {
     bridge_.blocks.resize(blocks.size());
     for (block_ = 1; block_ < blocks.size(); ++block_)
       planBlock(blocks[block_], plan_.blocks[block_]);
+    bridge_.shortCuts = findShortCuts(plan_);
+    plan_.hasShortCuts = !bridge_.shortCuts.empty();
     return {std::move(plan_), std::move(bridge_)};
   }
 
@@ -157,6 +161,17 @@ class Planner {
   }
 
   void addWindow(const Segment& segment, Reach& reach) {
+    const auto key = [](const Reach& r) {
+      return std::tuple(r.index == kNone, r.space, r.address, r.shift, r.bytes, r.low, r.high,
+                        r.writes, r.objects);
+    };
+    // Indices into one array.
+    const Reach& first = *std::ranges::find(segment.reaches, key(reach), key);
+    if (reach.index != kNone && &first != &reach) {
+      reach.window = first.window;
+      reach.movesWindow = false;
+      return;
+    }
     const bool isRun = reach.pattern == Reach::Pattern::Consecutive && reach.checksWholeSpan;
     const std::uint64_t lanes = isRun ? segment.nodes[reach.address].shape.span : 1;
     reach.window = static_cast<Index>(bridge_.windows.size());
@@ -169,18 +184,17 @@ class Planner {
   }
 
   // Steps `first` to `end` of the block. `live` goes from after them to before them.
-  Segment planSegment(const BasicBlock& block, std::size_t first, std::size_t end, ValueSet& live) {
+  std::vector<Segment> planSegment(const BasicBlock& block, std::size_t first, std::size_t end,
+                                   ValueSet& live) {
     const std::span<const Step> steps = std::span(block.steps).subspan(first, end - first);
-    Segment segment;
-    if (facts_.isCompiled(steps[0])) {
-      segment =
-          buildSegment(facts_, block_, steps, [&](Value value) { return live.contains(value); });
-    }
+    const auto isLive = [&](Value value) { return live.contains(value); };
+    std::vector<Segment> forms = facts_.isCompiled(steps[0])
+                                     ? buildSegments(facts_, block_, steps, isLive)
+                                     : std::vector<Segment>(1);
     ValueSet inputs, outputs;
     stepBack(inputs, steps);
     for (const Step& step : steps) {
-      std::ranges::copy_if(step.results, std::inserter(outputs, outputs.end()),
-                           [&](Value value) { return live.contains(value); });
+      std::ranges::copy_if(step.results, std::inserter(outputs, outputs.end()), isLive);
     }
     Program program{opsOf(steps, first), shapedAmong(inputs), shapedAmong(outputs)};
     if (!program.outputs.empty()) {
@@ -193,10 +207,12 @@ class Planner {
     }
     stepBack(live, steps);
     if (steps[0].endsBlock()) program.before = addHandOver(opOfStep(first), live);
-    for (Reach& reach : segment.reaches) addWindow(segment, reach);
-    segment.program = static_cast<Index>(bridge_.programs.size());
+    for (Segment& form : forms) {
+      for (Reach& reach : form.reaches) addWindow(form, reach);
+      form.program = static_cast<Index>(bridge_.programs.size());
+    }
     bridge_.programs.push_back(std::move(program));
-    return segment;
+    return forms;
   }
 
   // Only reads make it invisible that the lanes take their turns one after another.
@@ -232,10 +248,11 @@ class Planner {
           cuts.back() +
           lengthOfSegment(facts_, std::span(block.steps).first(end).subspan(cuts.back())));
     }
-    planned.segments.resize(cuts.size() - 1);
     for (std::size_t i = cuts.size() - 1; i-- > 0;) {
-      planned.segments[i] = planSegment(block, cuts[i], cuts[i + 1], live);
+      std::vector<Segment> forms = planSegment(block, cuts[i], cuts[i + 1], live);
+      std::move(forms.rbegin(), forms.rend(), std::back_inserter(planned.segments));
     }
+    std::ranges::reverse(planned.segments);
     planned.fewLanes = fewLanesOf(planned);
   }
 

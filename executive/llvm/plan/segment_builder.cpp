@@ -38,7 +38,8 @@ unsigned memoriesOf(const Step& step) {
 
 class SegmentBuilder {
  public:
-  explicit SegmentBuilder(const Facts& facts) : facts_(facts) { segment_.isCompiled = true; }
+  SegmentBuilder(const Facts& facts, bool isHopeful)
+      : facts_(facts), segment_{.isCompiled = true, .isHopeful = isHopeful} {}
 
   void add(const Step& step) {
     std::vector<Index> sources;
@@ -81,7 +82,11 @@ class SegmentBuilder {
     if (const auto found = defined_.find(value); found != defined_.end()) return found->second;
     const Place place = facts_.placeOf(value);
     if (const auto bits = facts_.constantOf(value)) return constant(place.bits, *bits);
-    return intern({.kind = Kind::Read, .bits = place.bits, .shape = place.shape, .place = place});
+    const bool hopes = segment_.isHopeful && !place.shape.isRegular();
+    return intern({.kind = Kind::Read,
+                   .bits = place.bits,
+                   .shape = hopes ? facts_.likelyShapeOf(value) : place.shape,
+                   .place = place});
   }
 
   Shape shapeOf(Rule rule, Bits bits, const std::vector<Index>& sources) const {
@@ -271,11 +276,22 @@ std::size_t lengthOfSegment(const Facts& facts, std::span<const Step> steps) {
   return length;
 }
 
-Segment buildSegment(const Facts& facts, emulated::BlockIndex block, std::span<const Step> steps,
-                     const std::function<bool(Value)>& isLive) {
-  SegmentBuilder builder(facts);
-  for (const Step& step : steps) builder.add(step);
-  return builder.finish(block, isLive);
+std::vector<Segment> buildSegments(const Facts& facts, emulated::BlockIndex block,
+                                   std::span<const Step> steps,
+                                   const std::function<bool(Value)>& isLive) {
+  std::vector<Segment> forms;
+  for (const bool isHopeful : {true, false}) {
+    SegmentBuilder builder(facts, isHopeful);
+    for (const Step& step : steps) builder.add(step);
+    forms.push_back(builder.finish(block, isLive));
+  }
+  const auto scattered = [](const Segment& segment) {
+    return std::ranges::count_if(segment.accesses, [&](const Access& access) {
+      return segment.reaches[access.reach].pattern == Reach::Pattern::Scattered;
+    });
+  };
+  if (scattered(forms[0]) >= scattered(forms[1])) forms.erase(forms.begin());
+  return forms;
 }
 
 }  // namespace ocelot::jit

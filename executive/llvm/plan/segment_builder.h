@@ -11,7 +11,9 @@ namespace ocelot::jit {
 std::size_t lengthOfSegment(const Facts& facts, std::span<const Step> steps);
 
 // Turns compiled steps into nodes, and writes those of their results that `isLive` afterwards.
-Segment buildSegment(const Facts& facts, emulated::BlockIndex block, std::span<const Step> steps,
-                     const std::function<bool(Value)>& isLive);
+// One, or a hopeful one and then one that always serves.
+std::vector<Segment> buildSegments(const Facts& facts, emulated::BlockIndex block,
+                                   std::span<const Step> steps,
+                                   const std::function<bool(Value)>& isLive);
 
 }  // namespace ocelot::jit
