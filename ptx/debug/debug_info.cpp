@@ -70,7 +70,7 @@ struct DebugInfo::Contents {
       }
     }
     std::erase_if(variable.locations, [&](Location& location) {
-      if (location.kind != Location::Kind::Constant) return location.range.isEmpty();
+      if (location.kind != Location::Kind::Constant) return false;
       const std::uint64_t wanted = location.pieceSize != 0 ? location.pieceSize : size;
       location.bytes.resize(std::min(wanted, kLargestConstant));
       return wanted > kLargestConstant;

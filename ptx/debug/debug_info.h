@@ -23,6 +23,7 @@ struct Range {
   bool contains(std::uint32_t instruction) const {
     return begin <= instruction && instruction < end;
   }
+  bool operator==(const Range&) const = default;
 };
 
 struct Location {
@@ -45,6 +46,8 @@ struct Location {
   std::int64_t displacement = 0;
   // If there is a size, the place holds only these bytes of the value, and others hold the rest.
   std::uint64_t pieceOffset = 0, pieceSize = 0;
+
+  bool operator==(const Location&) const = default;
 };
 
 struct SourceVariable {

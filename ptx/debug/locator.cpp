@@ -53,8 +53,8 @@ std::optional<Range> Locator::nextRange(const Section& section, Cursor& list) co
 }
 
 std::vector<Range> Locator::rangesOf(const Entry& scope) const {
-  const Attribute *const low = Entries::own(scope, DW_AT_low_pc), *const high = Entries::own(
-                                                                      scope, DW_AT_high_pc);
+  const Attribute* const low = Entries::own(scope, DW_AT_low_pc);
+  const Attribute* const high = Entries::own(scope, DW_AT_high_pc);
   if (low != nullptr && high != nullptr) {
     return {{instructionAt(low->text), instructionAt(high->text)}};
   }
@@ -77,7 +77,8 @@ std::vector<Location> Locator::locationsOf(const Attribute& attribute) const {
   while (const auto range = nextRange(sections_.locations, list)) {
     evaluate(sections_.locations, list.take(list.fixed<std::uint16_t>()), *range, locations);
   }
-  return locations;
+  std::erase_if(locations, [](const Location& location) { return location.range.isEmpty(); });
+  return flow_.follow(std::move(locations));
 }
 
 void Locator::evaluate(const Section& section, Cursor expression, Range range,

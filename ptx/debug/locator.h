@@ -5,6 +5,7 @@
 
 #include "ptx/debug/debug_info.h"
 #include "ptx/debug/entries.h"
+#include "ptx/debug/location_flow.h"
 
 namespace ocelot::ptx::debug {
 
@@ -35,6 +36,7 @@ class Locator {
   const Sections& sections_;
   const SymbolSpaces& symbols_;
   const Body& body_;
+  const LocationFlow flow_{body_};
   std::map<std::string_view, std::uint32_t> labels_, registers_, variables_;
 };
 

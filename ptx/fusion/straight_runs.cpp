@@ -2,15 +2,12 @@
 
 #include <algorithm>
 
+#include "ptx/branches.h"
+
 namespace ocelot::ptx::fusion {
 namespace {
 
 constexpr std::uint32_t kNone = Instruction::kNone;
-
-bool leaves(Opcode opcode) {
-  using enum Opcode;
-  return opcode == Bra || opcode == Brx || opcode == Ret || opcode == Exit || opcode == Trap;
-}
 
 // Under a guard, such an instruction is jumped over; any other computes and selects.
 bool hasEffects(const Instruction& instruction) {
@@ -22,7 +19,7 @@ bool hasEffects(const Instruction& instruction) {
 
 bool endsRun(const Instruction& instruction) {
   using enum Opcode;
-  if (leaves(instruction.opcode)) return true;
+  if (leaves(instruction)) return true;
   if (instruction.guard != kNone && hasEffects(instruction)) return true;
   const auto has = [&](std::string_view name) { return hasModifier(instruction, name); };
   switch (instruction.opcode) {
@@ -42,15 +39,9 @@ bool endsRun(const Instruction& instruction) {
 std::vector<std::uint32_t> countWaysIn(const Body& body) {
   std::vector<std::uint32_t> ways(body.instructions.size() + 1);
   ways[0] = 1;
-  for (const Table& table : body.tables) {
-    for (const std::uint32_t label : table.labels) ++ways[body.labels[label].instruction];
-  }
   for (std::size_t at = 0; at < body.instructions.size(); ++at) {
-    const Instruction& instruction = body.instructions[at];
-    if (!leaves(instruction.opcode) || instruction.guard != kNone) ++ways[at + 1];
-    for (const Operand& operand : instruction.operands) {
-      if (operand.kind == Operand::Kind::Label) ++ways[body.labels[operand.index].instruction];
-    }
+    if (fallsThrough(body.instructions[at])) ++ways[at + 1];
+    for (const std::uint32_t target : jumpTargets(body, body.instructions[at])) ++ways[target];
   }
   return ways;
 }

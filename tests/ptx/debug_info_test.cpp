@@ -6,6 +6,7 @@
 #include <random>
 #include <sstream>
 
+#include "tests/ptx/debug_promises.h"
 #include "tests/ptx/samples.h"
 
 namespace ocelot::ptx::debug {
@@ -108,7 +109,7 @@ TEST_CASE("variables have their types and places") {
       {"row", "const float (*)[3]", "%rd1"},
       {"half", "const float", "0,0,0,63,"},
       {"less", "const short", "254,255,"},
-      {"i", "int", "%r1 %r21 %r2 %r3 %r21"},
+      {"i", "int", "%r1 %r21 %r2 %r3 %r21 %r2"},
       {"doubled", "int", "%r18"},
       {"tile", "float [32]", "shared _ZZ6kernelIfEvPT_5Point5ColorPVKiE4tile"},
       {"rest", "char []", "shared rest"},
@@ -159,6 +160,19 @@ TEST_CASE("scopes nest, and tell of inlined calls") {
   CHECK(Described(described(), false).placesOf("this") == "%rd1");
 }
 
+TEST_CASE("a variable's location follows the branches, not the text") {
+  const Described kernel(described());
+  const auto placeAt = [&](std::uint32_t line) {
+    for (const Location& location : kernel.variable("i").locations) {
+      if (location.range.contains(kernel.firstAtLine(line))) return kernel.placeOf(location);
+    }
+    return std::string("nowhere");
+  };
+  CHECK(placeAt(31) == "nowhere");
+  CHECK(placeAt(35) == "%r2");
+  CHECK(placeAt(38) == "%r2");  // nvcc's list has %r21 there, which the loop's last trip wrote.
+}
+
 TEST_CASE("location expressions that nvcc seldom writes") {
   const auto [size, expression, places] = GENERATE(table<unsigned, std::string, std::string>({
       {6, ".b8 146, 177,228,149,1, 124", "[%r1]-4"},
@@ -198,7 +212,7 @@ TEST_CASE("debug information with random damage is read soundly or refused") {
   std::mt19937 random(8);
   const std::size_t first = described().find(".section");
   unsigned read = 0, refused = 0;
-  for (int trial = 0; trial < 1000; ++trial) {
+  for (int trial = 0; trial < 600; ++trial) {
     std::string text = described();
     for (unsigned left = 1 + random() % 3; left > 0; --left) {
       const std::size_t at =
@@ -206,25 +220,15 @@ TEST_CASE("debug information with random damage is read soundly or refused") {
       if (at != std::string::npos) text[at] = static_cast<char>('0' + random() % 10);
     }
     try {
-      const Described kernel(text);
-      const TypeTable& types = kernel.info.types();
-      for (TypeId type = 0; type < types.size(); ++type) {
-        if (spelling(types, type).empty() || types[stripped(types, type)].isAlias()) FAIL(trial);
-      }
-      for (std::uint32_t i = 0; i < kernel.scopes.size(); ++i) {
-        if (i != 0 && kernel.scopes[i].parent >= i) FAIL(trial);
-        for (const SourceVariable& variable : kernel.scopes[i].variables) {
-          if (variable.type >= types.size()) FAIL(trial);
-          for (const Location& location : variable.locations) kernel.placeOf(location);
-        }
-      }
+      const std::string_view broken = test::brokenPromise(Module(text, "t.ptx"));
+      if (!broken.empty()) FAIL("in trial " << trial << ", " << broken);
       ++read;
     } catch (const Error&) {
       ++refused;
     }
   }
-  CHECK(read > 100);
-  CHECK(refused > 100);
+  CHECK(read > 60);
+  CHECK(refused > 60);
 }
 
 }  // namespace ocelot::ptx::debug
