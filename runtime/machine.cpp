@@ -11,6 +11,8 @@
 #include <numeric>
 
 #include "executive/device_group.h"
+#include "executive/llvm/stepping/follower.h"
+#include "executive/memory/gdb_view.h"
 #include "ocelot/trace/generator.h"
 #include "runtime/call.h"
 #include "runtime/device_runtime/entry_points.h"
@@ -93,6 +95,7 @@ Machine::Machine()
       memory(hooks, devices.size(), configuration().memoryBytes) {
   const Configuration& settings = configuration();
   trace::installGenerators(withChecksThatCanRun(settings), memory, hooks);
+  if (executive::isUnderGdb()) hooks.add(jit::stepping::makeFollower(hooks.wants(Events::Faults)));
   executive::DeviceOptions options{
       .seed = settings.seed,
       .group = std::make_shared<executive::DeviceGroup>(hooks, settings.workers)};

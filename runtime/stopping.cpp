@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "executive/memory/gdb_view.h"
 #include "executive/supervision.h"
 #include "ocelot/trace/launch_info.h"
 #include "runtime/machine.h"
@@ -51,8 +52,9 @@ void endAfter(const executive::StoppedLaunch& stop) {
 
 }  // namespace
 
-// The debugger has a use of its own for Ctrl-C.
+// The debuggers have a use of their own for Ctrl-C. In gdb, a launch also stands still at will.
 void stopEndlessLaunches() {
+  if (executive::isUnderGdb()) return;
   executive::superviseLaunches(
       {configuration().timeoutSeconds, !configuration().debugger.enabled, endAfter});
 }

@@ -26,17 +26,6 @@ namespace fs = std::filesystem;
 constexpr const char* kFolderVariable = "OCELOT_FINDINGS";
 constexpr std::size_t kLargestFile = std::size_t{256} << 20;
 
-std::string makeTemporaryFolder() {
-  const char* const parents[] = {std::getenv("TMPDIR"), "/tmp", "/dev/shm"};
-  for (const char* parent : parents) {
-    if (!parent || *parent == '\0') continue;
-    std::string folder = absolutePath(parent) + "/ocelot-XXXXXX";
-    if (mkdtemp(folder.data())) return folder;
-  }
-  throw Error(fmt::format("cannot create a temporary folder: {}; set TMPDIR to a writable folder",
-                          std::strerror(errno)));
-}
-
 void attempt(std::vector<std::string>& problems, const std::function<void()>& step) {
   try {
     step();
@@ -98,23 +87,17 @@ ReportCollector::ReportCollector(const Configuration& configuration)
     if (!isStream(file.path)) writeFile(file.path, "");
   }
   warnOfUnknownKinds(loadSuppressions(configuration_));
-  folder_ = makeTemporaryFolder();
-  setenv(kFolderVariable, folder_.c_str(), 1);
-}
-
-ReportCollector::~ReportCollector() {
-  std::error_code error;
-  fs::remove_all(folder_, error);
+  setenv(kFolderVariable, folder_.path().c_str(), 1);
 }
 
 std::size_t ReportCollector::countFindings() const {
   std::vector<std::string> problems;  // They are for `finish` to tell.
-  return mergeFindings(folder_, problems).findings().size();
+  return mergeFindings(folder_.path(), problems).findings().size();
 }
 
 int ReportCollector::finish(int programStatus) {
   std::vector<std::string> problems;
-  const FindingList all = mergeFindings(folder_, problems);
+  const FindingList all = mergeFindings(folder_.path(), problems);
   for (const ReportFile& file : reportFiles(configuration_)) {
     attempt(problems, [&] { file.write(all); });
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "support/configuration.h"
+#include "support/temporary_folder.h"
 
 namespace ocelot {
 
@@ -19,7 +20,6 @@ class ReportCollector {
   explicit ReportCollector(const Configuration& configuration);
   ReportCollector(const ReportCollector&) = delete;
   ReportCollector& operator=(const ReportCollector&) = delete;
-  ~ReportCollector();
 
   // Call once the program has ended, in whatever way, or could not start. Merges the findings,
   // writes the report, prints a summary if there are any, and returns the launcher's exit status:
@@ -31,7 +31,7 @@ class ReportCollector {
 
  private:
   Configuration configuration_;
-  std::string folder_;
+  TemporaryFolder folder_;
   std::string outerFile_;  // For the launcher that this one runs under, if any.
 };
 

@@ -11,6 +11,10 @@
 
 namespace ocelot::jit {
 
+namespace stepping {
+struct ShadowPlan;
+}
+
 class Backend {
  public:
   // Gives an ELF object, or nothing and the `reason`.
@@ -18,6 +22,11 @@ class Backend {
   // The code stays loaded while the pointer lives. Null, with the `reason`, on failure.
   virtual std::shared_ptr<const CompiledCode> link(const std::string& object,
                                                    std::string& reason) = 0;
+
+  // The same for a module's shadow. Linking tells gdb of it, keeps it for good, and gives its
+  // table.
+  virtual std::string compileShadow(const stepping::ShadowPlan& plan, std::string& reason) = 0;
+  virtual const void* linkShadow(const std::string& object, std::string& reason) = 0;
 
  protected:
   ~Backend() = default;

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "executive/memory/gdb_view.h"
 #include "executive/memory/granule.h"
 #include "executive/memory/pool_marks.h"
 #include "ocelot/trace/generator.h"
@@ -76,6 +77,7 @@ struct DeviceMemory::State {
   Mapping hidden = mapFixed(kArenaBase, kHostVisibleZone - kArenaBase, false);
   Mapping visible = mapFixed(kHostVisibleZone, kArenaEnd - kHostVisibleZone, true);
   Mapping visibleTwin;
+  std::unique_ptr<GdbView> gdbView = isUnderGdb() ? std::make_unique<GdbView>() : nullptr;
 
   std::mutex mutex;
   Zone constantZone{kConstantWindow, kDeviceZone};
@@ -142,6 +144,7 @@ struct DeviceMemory::State {
         pages[device].unmap(allocation.address);
       }
     }
+    if (gdbView) gdbView->update(allocation, record.bytes);
   }
 
   // Until this finds no kernel running, kernels reach a registered range through resolve().
@@ -213,7 +216,8 @@ std::optional<Address> DeviceMemory::allocate(AllocationRequest request) {
   if (shown) {
     record.bytes = state_->visibleBytes() + (*address - kHostVisibleZone);
   } else if (record.bytes == nullptr) {
-    record.owned = mapStorage(record.reach);
+    record.owned =
+        state_->gdbView ? state_->gdbView->storage(record.reach) : mapStorage(record.reach);
     if (!record.owned) return std::nullopt;
     record.bytes = record.owned.get();
   }

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <string>
 
+#include "executive/llvm/stepping/shadows.h"
+#include "executive/memory/gdb_view.h"
 #include "runtime/code/passes.h"
 #include "runtime/machine.h"
 #include "runtime/properties.h"
@@ -25,6 +27,7 @@ void requireOldEnough(const ptx::Program& program) {
 }  // namespace
 
 Module::Module(std::vector<ptx::PtxText> texts, unsigned device, const Module* twin) {
+  if (executive::isUnderGdb()) jit::stepping::loadShadows(texts);
   try {
     code_ = std::make_shared<executive::Module>(afterPasses(std::move(texts)), machine().memory,
                                                 device, twin != nullptr ? twin->code_ : nullptr);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "executive/llvm/stepping/shadows.h"
+#include "executive/memory/gdb_view.h"
 #include "runtime/machine.h"
 #include "runtime/properties.h"
 
@@ -13,6 +15,8 @@ Registry& registry() {
 }
 
 Registry::Binary& Registry::addBinary(const void* image) {
+  // Before main, or gdb would take a breakpoint in a kernel for one on the next line of host code.
+  if (executive::isUnderGdb()) jit::stepping::loadShadows(image, computeCapability());
   auto library =
       Library::makeListed([image] { return ptx::extractFromImage(image, computeCapability()); });
   const std::lock_guard lock(mutex_);

@@ -7,6 +7,7 @@
 #include "support/diagnostics.h"
 #include "support/message_log.h"
 #include "tools/exit_status.h"
+#include "tools/gdb/gdb.h"
 #include "tools/ocelot/metrics_report.h"
 #include "tools/ocelot/parse.h"
 #include "tools/ocelot/process.h"
@@ -49,6 +50,15 @@ void addProfile(CLI::App& app) {
       "The program and its arguments come last:\n"
       "  ocelot profile ./a.out\n"
       "  ocelot profile --html profile.html -- ./a.out input");
+}
+
+void addGdb(CLI::App& app) {
+  app.add_subcommand("gdb", "Debug a program's host code and its kernels in gdb")
+      ->footer(
+          "The flags of `ocelot run` work too, and any others go to gdb.\n\n"
+          "Build with `nvcc -g -G`. The program and its arguments come last:\n"
+          "  ocelot gdb ./a.out\n"
+          "  ocelot gdb -ex 'break kernel.cu:10 if threadIdx.x == 5' -ex run -- ./a.out input");
 }
 
 struct ParseOptions {
@@ -179,6 +189,7 @@ int dispatch(const Words& words) {
   app.require_subcommand(0, 1);
   addRun(app);
   addProfile(app);
+  addGdb(app);
   ReplayArguments replayArguments;
   const CLI::App* replayCommand = addReplay(app, replayArguments);
   ReportArguments reportArguments;
@@ -190,6 +201,12 @@ int dispatch(const Words& words) {
     return parseAndRun(app, "run", words, {}, [](const RunArguments& given) { return run(given); });
   if (!words.empty() && words.front() == "profile")
     return parseAndRun(app, "profile", words, profiler::profileFlags(), profiler::profile);
+  if (!words.empty() && words.front() == "gdb") {
+    Words own = words;
+    const Words options = takeGdbOptions(own);
+    return parseAndRun(app, "gdb", own, {},
+                       [&](RunArguments given) { return runGdb(std::move(given), options); });
+  }
   try {
     app.parse(Words(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {

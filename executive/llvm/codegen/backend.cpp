@@ -2,6 +2,7 @@
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/LLJIT.h>
+#include <llvm-c/OrcEE.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -11,6 +12,7 @@
 #include <stdexcept>
 
 #include "executive/llvm/codegen/control.h"
+#include "executive/llvm/codegen/shadow_code.h"
 
 namespace ocelot::jit {
 namespace {
@@ -58,6 +60,19 @@ const char* passesFor(Options::Effort effort) {
                                          : "globaldce,function(sroa,early-cse,adce,simplifycfg)";
 }
 
+void verify(LLVMModuleRef module) {
+  checkCall([&](char** error) { return LLVMVerifyModule(module, LLVMReturnStatusAction, error); });
+}
+
+std::string objectOf(LLVMModuleRef module, LLVMTargetMachineRef machine) {
+  LLVMMemoryBufferRef buffer = nullptr;
+  checkCall([&](char** error) {
+    return LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, error, &buffer);
+  });
+  const Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer> object(buffer);
+  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+}
+
 std::string translate(const Plan& plan, Options::Effort effort) {
   const Owned<LLVMContextRef, LLVMContextDispose> context(LLVMContextCreate());
   LLVMContextSetDiscardValueNames(context.get(), 1);
@@ -68,19 +83,41 @@ std::string translate(const Plan& plan, Options::Effort effort) {
     emitKernel(builder, meanings, plan);
   }
   meanings.remove();
-  checkCall([&](char** error) { return LLVMVerifyModule(module, LLVMReturnStatusAction, error); });
+  verify(module);
 
   const auto machine = hostMachine(effort);
   const Owned<LLVMPassBuilderOptionsRef, LLVMDisposePassBuilderOptions> options(
       LLVMCreatePassBuilderOptions());
   check(LLVMRunPasses(module, passesFor(effort), machine.get(), options.get()));
-  LLVMMemoryBufferRef buffer = nullptr;
-  checkCall([&](char** error) {
-    return LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module, LLVMObjectFile, error,
-                                               &buffer);
-  });
-  const Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer> object(buffer);
-  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+  return objectOf(module, machine.get());
+}
+
+std::string translateShadow(const stepping::ShadowPlan& plan) {
+  const Owned<LLVMContextRef, LLVMContextDispose> context(LLVMContextCreate());
+  LLVMModuleRef module = LLVMModuleCreateWithNameInContext("shadow", context.get());
+  emitShadow(module, plan);
+  verify(module);
+  return objectOf(module, hostMachine(Options::Effort::None).get());
+}
+
+const void* loadShadow(const std::string& object) {
+  const auto makeLinker = [](void*, LLVMOrcExecutionSessionRef session, const char*) {
+    LLVMOrcObjectLayerRef linker =
+        LLVMOrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager(session);
+    LLVMOrcRTDyldObjectLinkingLayerRegisterJITEventListener(linker,
+                                                            LLVMCreateGDBRegistrationListener());
+    return linker;
+  };
+  LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+  LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, makeLinker, nullptr);
+  LLVMOrcLLJITRef jit = nullptr;
+  check(LLVMOrcCreateLLJIT(&jit, builder));
+  check(LLVMOrcLLJITAddObjectFile(
+      jit, LLVMOrcLLJITGetMainJITDylib(jit),
+      LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "")));
+  LLVMOrcExecutorAddress table = 0;
+  check(LLVMOrcLLJITLookup(jit, &table, kShadowTable));
+  return reinterpret_cast<const void*>(table);
 }
 
 class OrcBackend final : public Backend {
@@ -88,6 +125,7 @@ class OrcBackend final : public Backend {
   OrcBackend() {
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
+    LLVMInitializeNativeAsmParser();
   }
 
   std::string compile(const Plan& plan, Options::Effort effort, std::string& reason) override {
@@ -101,6 +139,14 @@ class OrcBackend final : public Backend {
       unloadUnused();
       return load(object);
     });
+  }
+
+  std::string compileShadow(const stepping::ShadowPlan& plan, std::string& reason) override {
+    return guarded(reason, [&] { return translateShadow(plan); });
+  }
+
+  const void* linkShadow(const std::string& object, std::string& reason) override {
+    return guarded(reason, [&] { return loadShadow(object); });
   }
 
   // Waits for work in progress, and refuses any later.
