@@ -2,6 +2,8 @@
 // whatever is unusual: the lane-by-lane path then deals with it, and reports any fault.
 #pragma once
 
+#include <emmintrin.h>
+
 #include <algorithm>
 
 #include "executive/emulated/handlers/simd.h"
@@ -33,6 +35,27 @@ inline T orOverLanes(LaneMask active, Bits bits) {
   return all;
 }
 
+template <class T>
+struct Vectors {
+  using Type [[gnu::vector_size(32), gnu::aligned(sizeof(T))]] = T;
+  static constexpr unsigned kLength = sizeof(Type) / sizeof(T);
+
+  static const Type& at(const T* cells) { return *reinterpret_cast<const Type*>(cells); }
+
+  static const Type& ramp() {
+    static constexpr std::array<T, 8> kPlaces{0, 1, 2, 3, 4, 5, 6, 7};
+    return at(kPlaces.data());
+  }
+
+  static bool isZero(const Type& vector) {
+    using Quad [[gnu::vector_size(32)]] = long long;
+    const auto quad = reinterpret_cast<Quad>(vector);
+    const __m128i folded =
+        __builtin_shufflevector(quad, quad, 0, 1) | __builtin_shufflevector(quad, quad, 2, 3);
+    return _mm_movemask_epi8(_mm_cmpeq_epi32(folded, __m128i{})) == 0xffff;
+  }
+};
+
 // Whether the row rises by `step` from lane to lane. `start` gets what lane 0 would then hold.
 template <class T>
 inline bool isSequence(const T* row, LaneMask active, T step, T& start) {
@@ -40,6 +63,13 @@ inline bool isSequence(const T* row, LaneMask active, T step, T& start) {
   const unsigned last = std::bit_width(active) - 1;
   start = row[first] - first * step;
   if (row[last] - last * step != start) return false;
+  if (active == kAllLanes) {
+    using V = Vectors<T>;
+    typename V::Type gaps{};
+    for (unsigned lane = 0; lane < kWarpSize; lane += V::kLength)
+      gaps |= (V::at(row + lane) - (V::ramp() + lane) * step) ^ start;
+    return V::isZero(gaps);
+  }
   return orOverLanes<T>(active, [&](unsigned lane) { return (row[lane] - lane * step) ^ start; }) ==
          0;
 }
@@ -57,20 +87,14 @@ template <class T>
 inline int octetStepOf(const T* row, T rise) {
   const T step = row[1] == row[0] ? 0 : rise;
   if (row[kOctet - 1] - row[0] != (kOctet - 1) * step) return -1;
-  using Vector [[gnu::vector_size(32), gnu::aligned(sizeof(T))]] = T;
-  using Quad [[gnu::vector_size(32)]] = std::uint64_t;
-  constexpr unsigned kLength = sizeof(Vector) / sizeof(T);
-  static constexpr std::array<T, kOctet> kPlaces{0, 1, 2, 3, 4, 5, 6, 7};
-  const Vector rises =
-      step == 0 ? Vector{} : *reinterpret_cast<const Vector*>(kPlaces.data()) * rise;
-  Vector gaps{};
-  for (unsigned lane = 0; lane < kWarpSize; lane += kLength) {
+  using V = Vectors<T>;
+  const typename V::Type rises = step == 0 ? typename V::Type{} : V::ramp() * rise;
+  typename V::Type gaps{};
+  for (unsigned lane = 0; lane < kWarpSize; lane += V::kLength) {
     const T first = row[lane / kOctet * kOctet] + lane % kOctet * step;
-    gaps |= (*reinterpret_cast<const Vector*>(row + lane) - rises) ^ first;
+    gaps |= (V::at(row + lane) - rises) ^ first;
   }
-  const auto quad = reinterpret_cast<Quad>(gaps);
-  const Quad folded = quad | __builtin_shufflevector(quad, quad, 2, 3, 0, 1);
-  return (folded[0] | folded[1]) == 0 ? static_cast<int>(step) : -1;
+  return V::isZero(gaps) ? static_cast<int>(step) : -1;
 }
 
 template <class T>

@@ -63,6 +63,7 @@ template <class Result, class... Sources, Result (*Function)(Sources...), std::s
 struct Lanewise<Function, std::index_sequence<I...>> {
   static_assert(sizeof...(Sources) <= 3);
   using Bits = BitsOf<Result>;
+  static constexpr bool kIsRow = !std::is_same_v<Result, bool>;
 
   [[maybe_unused]] static constexpr std::array kWidths{kWidthOf<Result>, kWidthOf<Sources>...};
   static constexpr bool kUsesFloats =
@@ -75,13 +76,25 @@ struct Lanewise<Function, std::index_sequence<I...>> {
     return runNext(op, warp, registers);
   }
 
-  template <class... Readers>
-  static void computeRow(std::byte* destination, LaneMask keep, Readers... readers) {
-    if constexpr (std::is_same_v<Result, bool>) {
+  template <bool HasAvx2, class... Readers>
+  static LaneMask computeMask(Readers... readers) {
+    if constexpr (HasAvx2) {
+      alignas(32) std::array<std::int32_t, kWarpSize> truths;
+      for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        truths[lane] = -static_cast<std::int32_t>(Function(readers[lane]...));
+      return signsWithAvx2(truths.data());
+    } else {
       LaneMask bits = 0;
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      for (unsigned lane = 0; lane < kWarpSize; ++lane)
         bits |= kLaneBits<LaneMask>[lane] & -static_cast<LaneMask>(Function(readers[lane]...));
-      }
+      return bits;
+    }
+  }
+
+  template <bool HasAvx2, class... Readers>
+  static void computeRow(std::byte* destination, LaneMask keep, Readers... readers) {
+    if constexpr (!kIsRow) {
+      const LaneMask bits = computeMask<HasAvx2>(readers...);
       LaneMask& mask = *reinterpret_cast<LaneMask*>(destination);
       mask = (mask & keep) | (bits & ~keep);
     } else {
@@ -93,21 +106,25 @@ struct Lanewise<Function, std::index_sequence<I...>> {
     }
   }
 
-  template <unsigned Scalars>
+  template <unsigned Scalars, bool HasAvx2>
   static const Op* vector(const Op* op, Warp& warp, std::byte* registers) {
-    constexpr bool kIsRow = !std::is_same_v<Result, bool>;
     const LaneMask keep = warp.idle & op->preserve;
     const Slot written = kIsRow && keep != 0 ? kScratchRow : op->slots[0];
-    computeRow(registers + written, keep, SourceReader < Sources, (Scalars >> I & 1) != 0,
-               Bits > (registers + op->slots[I + 1])...);
+    computeRow<HasAvx2>(registers + written, keep, SourceReader < Sources, (Scalars >> I & 1) != 0,
+                        Bits > (registers + op->slots[I + 1])...);
     if (kIsRow && keep != 0) return warp.blendResult[sizeof(Bits) == 8](op, warp, registers);
     return runNext(op, warp, registers);
+  }
+
+  template <unsigned Scalars>
+  static Handler vectorHandler() {
+    return forThisCpu<vector<Scalars, false>, vector<Scalars, !kIsRow>>();
   }
 
   // The scalar handler and the one for whole rows.
   static Handler selectPlain(unsigned scalarSources, bool scalarResult) {
     if (scalarResult) return forThisCpu<scalar>();
-    return scalarSources == 0 ? forThisCpu<vector<0>>() : nullptr;
+    return scalarSources == 0 ? vectorHandler<0>() : nullptr;
   }
 
   // Also one for each mix of rows and scalars.
@@ -118,7 +135,7 @@ struct Lanewise<Function, std::index_sequence<I...>> {
     } else {
       constexpr unsigned kAllSources = (1U << sizeof...(Sources)) - 1;
       if constexpr ((Scalars & ~kNumericSources) == 0 && Scalars != kAllSources) {
-        if (!scalarResult && scalarSources == Scalars) return forThisCpu<vector<Scalars>>();
+        if (!scalarResult && scalarSources == Scalars) return vectorHandler<Scalars>();
       }
       return selectMixed<Scalars - 1>(scalarSources, scalarResult);
     }

@@ -40,12 +40,12 @@ struct Multiversioned<Function> {
   }
 };
 
-// `Function` compiled for this CPU.
-template <auto Function>
+// `Function` compiled for this CPU, or where that has AVX2, `WithAvx2`.
+template <auto Function, auto WithAvx2 = Function>
 decltype(Function) forThisCpu() {
   switch (simdLevel()) {
-    case SimdLevel::Avx512: return Multiversioned<Function>::avx512;
-    case SimdLevel::Avx2: return Multiversioned<Function>::avx2;
+    case SimdLevel::Avx512: return Multiversioned<WithAvx2>::avx512;
+    case SimdLevel::Avx2: return Multiversioned<WithAvx2>::avx2;
     default: return Multiversioned<Function>::baseline;
   }
 }
@@ -60,6 +60,17 @@ alignas(64) inline constexpr auto kLaneBits = [] {
 
 template <class T>
 using BitsOf = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+
+// The lanes whose cells have the sign bit set. Compilers do not find this instruction themselves.
+[[gnu::target(OCELOT_AVX2)]] inline LaneMask signsWithAvx2(const std::int32_t* row) {
+  using Eight [[gnu::vector_size(32), gnu::may_alias]] = float;
+  const auto* const eights = reinterpret_cast<const Eight*>(row);
+  LaneMask signs = 0;
+#pragma GCC unroll 4
+  for (unsigned i = 0; i < kWarpSize / 8; ++i)
+    signs |= static_cast<LaneMask>(__builtin_ia32_movmskps256(eights[i])) << 8 * i;
+  return signs;
+}
 
 // Copies a row, except for the lanes in `keep`.
 template <class Bits>

@@ -42,22 +42,23 @@ class SteadyAccess {
     if (verdict == Verdict::Other || warp.active != kAllLanes) return general(op, warp, registers);
     T* const row = at<T>(registers, op->slots[0]);
     const std::uint32_t* const offsets = at<std::uint32_t>(registers, op->slots[1]);
-    std::array<T*, kWarpSize / kOctet> places;
-    for (std::size_t i = 0; i < places.size(); ++i)
-      places[i] = at<T>(warp.shared, offsets[i * kOctet] + op->immediate);
+    std::byte* const shared = warp.shared;
+    const std::uint32_t shift = op->immediate;
+    const auto placeOf = [&](unsigned lane) { return at<T>(shared, offsets[lane] + shift); };
     if (Stores || verdict == Verdict::Consecutive) {
-      for (std::size_t i = 0; i < places.size(); ++i)
-        Stores ? copyOctet(places[i], row + i * kOctet) : copyOctet(row + i * kOctet, places[i]);
+      for (unsigned lane = 0; lane < kWarpSize; lane += kOctet)
+        Stores ? copyOctet(placeOf(lane), row + lane) : copyOctet(row + lane, placeOf(lane));
     } else {
-      for (std::size_t i = 0; i < places.size(); ++i) fillOctet(row + i * kOctet, *places[i]);
+      for (unsigned lane = 0; lane < kWarpSize; lane += kOctet)
+        fillOctet(row + lane, *placeOf(lane));
     }
     return runNext(op, warp, registers);
   }
 
   static void copyOctet(T* to, const T* from) {
-    using Piece [[gnu::vector_size(32), gnu::aligned(sizeof(T))]] = T;
-    for (unsigned i = 0; i < kOctet * sizeof(T) / sizeof(Piece); ++i)
-      reinterpret_cast<Piece*>(to)[i] = reinterpret_cast<const Piece*>(from)[i];
+    using V = Vectors<T>;
+    for (unsigned i = 0; i < kOctet; i += V::kLength)
+      *reinterpret_cast<typename V::Type*>(to + i) = V::at(from + i);
   }
 
   static inline Handler general;
