@@ -149,6 +149,7 @@ class Generator {
     const unsigned fewest = mostStatements / 3;
     statements(fewest + below(mostStatements - fewest + 1), 0, true);
     end();
+    fillMemory();
     return {text_,
             ".func (.reg .b32 r) halve(.reg .b32 n) { .reg .pred p; and.b32 r, n, 1;"
             "setp.ne.u32 p, r, 0; mov.u32 r, n; @p ret; shr.u32 r, n, 1; }",
@@ -191,11 +192,29 @@ class Generator {
         "mov.u32 %r4, 4; mov.u32 %r5, %tid.y; cvt.u64.u32 %rd0, %flat; mov.u64 %rd1, 3;"
         "cvt.rn.f32.u32 %f0, %flat; mov.f32 %f1, 1.5; mov.b32 %f2, %r3;"
         "setp.lt.u32 %p0, %flat, 20; setp.eq.u32 %p1, %ctaid.x, 0; setp.gt.s32 %p2, %r3, 0;"
-        "shl.b32 %r20, %flat, 4; mov.u32 %r21, tile;"
-        "CLEAR: add.u32 %r22, %r20, %r21; st.shared.v4.u32 [%r22], {%r20, %r20, 1, 2};"
-        "add.u32 %r20, %r20, 512; setp.lt.u32 %p8, %r20, 4352; @%p8 bra CLEAR; bar.sync 0;");
-    for (unsigned offset = 0; offset < 64; offset += 16)
-      add(fmt::format("st.local.v4.u32 [own+{}], {{%r0, %r3, 1, 2}};", offset));
+        "MEMORY");
+  }
+
+  // Only for the spaces in use, since this takes as long to compile as several statements.
+  void fillMemory() {
+    const std::size_t place = text_.find("MEMORY");
+    const auto uses = [&](std::string_view name) {
+      return text_.find(name, place) != std::string::npos;
+    };
+    std::string fills;
+    if (uses("tile")) {
+      fills +=
+          "shl.b32 %r20, %flat, 2; mov.u32 %r21, tile;"
+          "SHARED: add.u32 %r22, %r20, %r21; st.shared.u32 [%r22], %r20;"
+          "add.u32 %r20, %r20, 128; setp.lt.u32 %p8, %r20, 4352; @%p8 bra SHARED; bar.sync 0;";
+    }
+    if (uses("own")) {
+      fills +=
+          "mov.u32 %r20, 0; mov.u32 %r21, own;"
+          "LOCAL: add.u32 %r22, %r20, %r21; add.u32 %r23, %r20, %r3; st.local.u32 [%r22], %r23;"
+          "add.u32 %r20, %r20, 4; setp.lt.u32 %p8, %r20, 64; @%p8 bra LOCAL;";
+    }
+    text_.replace(place, 6, fills);
   }
 
   // Registers that are not stored are dead early, and so can keep a regular shape.
