@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BLOCK = re.compile(r"(<!-- coverage of (\w+) -->\n).*?(<!-- end of coverage -->)", re.DOTALL)
 # The letters for the type in a name such as cublasSgemm or cublasIzamax.
-TYPED = re.compile(r"(cublas(?:Xt|I)?)([SDCZHsdcz])([a-z].*)")
+TYPED = re.compile(r"(cublas(?:Xt|I)?)(?!Set|Create|Destroy|Copy|Swap|Scal|Dot|Shutdown|Device)([SDCZHsdcz])([a-z].*)")
 
 
 def functions(build: Path, library: str) -> dict[str, bool] | None:
@@ -23,7 +23,8 @@ def functions(build: Path, library: str) -> dict[str, bool] | None:
     # What is not implemented is a weak symbol.
     defined = re.findall(r" T (\w+)", subprocess.check_output(["nm", "-D", binary], text=True))
     found: dict[str, bool] = {}
-    for symbol in re.findall(r"^OCELOT_SYMBOL\((\w+)\)", listing.read_text(), re.MULTILINE):
+    public = listing.read_text().partition("// These are in no header.")[0]
+    for symbol in re.findall(r"^OCELOT_SYMBOL\((\w+)\)", public, re.MULTILINE):
         name = re.sub(r"(_v2)?(_64)?(_internal)?$", "", symbol)
         found[name] = found.get(name, True) and symbol in defined
     return found
