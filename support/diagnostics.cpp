@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "support/file_tag.h"
 #include "support/message_log.h"
 #include "support/status_line.h"
 
@@ -43,7 +44,14 @@ void printLines(std::string_view label, std::string_view text) {
   if (!addToLog(output)) std::fwrite(output.data(), 1, output.size(), stderr);
 }
 
-// With -rdc, nvcc names a static function or variable __nv_static_N_TAG_NAME; TAG has N characters.
+}  // namespace
+
+void printMessage(std::string_view text) { printLines("", text); }
+void printWarning(std::string_view text) { printLines("warning: ", text); }
+void printError(std::string_view text) { printLines("error: ", text); }
+
+void logMessagesTo(const std::string& path) { logFile() = path; }
+
 std::string_view withoutFileTag(std::string_view name) {
   constexpr std::string_view kPrefix = "__nv_static_";
   if (!name.starts_with(kPrefix)) return name;
@@ -53,14 +61,6 @@ std::string_view withoutFileTag(std::string_view name) {
   return length != 0 && rest.size() > 2 && length < rest.size() - 2 ? rest.substr(length + 2)
                                                                     : name;
 }
-
-}  // namespace
-
-void printMessage(std::string_view text) { printLines("", text); }
-void printWarning(std::string_view text) { printLines("warning: ", text); }
-void printError(std::string_view text) { printLines("error: ", text); }
-
-void logMessagesTo(const std::string& path) { logFile() = path; }
 
 std::string demangle(std::string_view name) {
   name = withoutFileTag(name);

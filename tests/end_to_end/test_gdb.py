@@ -27,12 +27,12 @@ def at(comment):
 
 @unittest.skipUnless((BUILD / "lib" / "libocelot-llvm.so").exists(), "Ocelot was built without LLVM")
 class Gdb(EndToEnd):
-    def converse(self, command, *steps, flags=()):
+    def converse(self, command, *steps, flags=(), **variables):
         """Each step is a command, or a command and what it prints, in that order. `...` stands for any text."""
         steps = [(step,) if isinstance(step, str) else step for step in steps]
         script = [word for step in steps for word in ("-ex", f"echo {MARK}", "-ex", step[0])]
         words = [OCELOT, "gdb", *flags, "--batch", "-nx", *script, "--", *command]
-        output = self.execute("sh", "-c", '"$@" 2>&1', "sh", *words).stdout
+        output = self.execute("sh", "-c", '"$@" 2>&1', "sh", *words, **variables).stdout
         self.assertNotIn("Python Exception", output)
         answers = output.split(MARK)[1:]
         self.assertEqual(len(answers), len(steps), output)
@@ -205,6 +205,16 @@ class Gdb(EndToEnd):
             ("print tid", 'No symbol "tid"'),
             "delete",
             ("continue", RESULTS),
+        )
+
+    def test_relocatable_code_in_an_odd_folder(self):
+        folder = self.folder / "Zoë's work"
+        folder.mkdir()
+        self.converse(
+            [shutil.copy(program("-g", "-G", "-rdc=true"), folder)],
+            "break reverse if threadIdx.x == 9",
+            ("run", "// first", "thread (9,0,0)"),
+            TMPDIR=folder,
         )
 
     def test_a_module_that_is_loaded_later(self):

@@ -23,7 +23,7 @@ class Previews:
     SPACING = 1 << 28
 
     def __init__(self, folder: Path) -> None:
-        self.files = sorted(folder.glob("*.o"))
+        self.files = [re.sub(r"""([\s\\'"])""", r"\\\1", str(file)) for file in sorted(folder.glob("*.o"))]
         self.loaded = False
         self.load()
         gdb.events.new_objfile.connect(self.unload)
@@ -34,7 +34,7 @@ class Previews:
             return
         self.loaded = True
         for number, file in enumerate(self.files, 1):
-            quietly(f"add-symbol-file '{file}' -o {number * self.SPACING}")
+            quietly(f"add-symbol-file {file} -o {number * self.SPACING}")
 
     def unload(self, _event: Any) -> None:
         """At the first library. Before that, gdb would look for breakpoints in a program that it has not relocated."""
@@ -42,7 +42,7 @@ class Previews:
             return
         self.loaded = False
         for file in self.files:
-            quietly(f"remove-symbol-file '{file}'")
+            quietly(f"remove-symbol-file {file}")
 
 
 class Place:

@@ -263,7 +263,7 @@ class ShadowEmitter {
   }
 
   void emitFunction(const ShadowFunction& function) {
-    LLVMValueRef native = addFunction(function.name);
+    LLVMValueRef native = addFunction(function.scopes.front().linkageName);
     LLVMValueRef table = LLVMBuildAlloca(builder_, pointer_, "");
     LLVMBuildStore(builder_, LLVMGetParam(native, 0), table);
     std::vector<Place> places;

@@ -143,7 +143,7 @@ class Follower final : public Generator {
     latest_ = &event.launch;
     if (event.failure) return fail(event);
     // gdb has stopped elsewhere, as by Ctrl-C, and asks for a thread.
-    if (requests_.shows != 0) {
+    if (requests_.shows != 0 && isTraced()) {
       thread_.become(event.launch, threadOf(event.block, event.warp, firstLane(event.lanes)));
       settle(false, event.launch);
     }

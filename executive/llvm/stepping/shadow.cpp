@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "ptx/branches.h"
+#include "support/file_tag.h"
 
 namespace ocelot::jit::stepping {
 namespace {
@@ -113,10 +114,10 @@ ShadowFunction planFunction(const ptx::Module& module, std::uint32_t index,
     function.scopes.push_back({.kind = Scope::Kind::Function,
                                .ranges = {Range{}},
                                .name = name.substr(0, name.find('(')),
-                               .linkageName = declaration.name,
                                .file = body.positions.front().file,
                                .line = body.positions.front().line});
   }
+  function.scopes.front().linkageName = withoutFileTag(declaration.name);
   // An object that needs constructing is returned through a hidden parameter.
   if (declaration.signature.results.empty()) function.scopes.front().result = kVoid;
   if (info && std::ranges::count(body.variables, ptx::Space::Shared, &ptx::Variable::space) != 0) {

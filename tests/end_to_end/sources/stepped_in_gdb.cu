@@ -47,7 +47,7 @@ __device__ Wide widen(int id) {
   return {id + 0.25, id + 0.5, id + 0.75};  // widens
 }
 
-__global__ void reverse(int* data, int* total) {
+static __global__ void reverse(int* data, int* total) {
   __shared__ int tile[64];
   int tid = blockIdx.x * blockDim.x + threadIdx.x;  // first
   tile[threadIdx.x] = data[tid];                    // loads
