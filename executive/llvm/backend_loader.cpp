@@ -3,10 +3,12 @@
 #include <cpuid.h>
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 #include <sys/stat.h>
 
 #include <array>
 #include <atomic>
+#include <filesystem>
 
 #include "executive/emulated/handlers/simd.h"
 #include "support/diagnostics.h"
@@ -21,8 +23,14 @@ std::atomic<bool> loaded = false;
 const std::string& backendPath() {
   static const std::string path = [] {
     Dl_info self{};
-    dladdr(&loaded, &self);
-    const std::string file = self.dli_fname != nullptr ? self.dli_fname : "";
+    link_map* object = nullptr;
+    dladdr1(&loaded, &self, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
+    // The loader has no path for a program, only the word that started it.
+    std::error_code ignored;
+    const std::string file =
+        object != nullptr && *object->l_name != '\0'
+            ? object->l_name
+            : std::filesystem::read_symlink("/proc/self/exe", ignored).string();
     const std::string folder = absolutePath(file.substr(0, file.rfind('/') + 1) + ".");
     const std::string beside = folder + "/libocelot-llvm.so";
     return isRegularFile(beside) ? beside : folder + "/../lib/libocelot-llvm.so";

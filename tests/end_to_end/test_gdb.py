@@ -31,9 +31,9 @@ class Gdb(EndToEnd):
         """Each step is a command, or a command and what it prints, in that order. `...` stands for any text."""
         steps = [(step,) if isinstance(step, str) else step for step in steps]
         script = [word for step in steps for word in ("-ex", f"echo {MARK}", "-ex", step[0])]
-        words = [OCELOT, "gdb", *flags, "--batch", "-nx", *script, "--", *command]
+        words = ["ocelot", "gdb", *flags, "--batch", "-nx", *script, "--", *command]
         output = self.execute("sh", "-c", '"$@" 2>&1', "sh", *words, **variables).stdout
-        self.assertNotIn("Python Exception", output)
+        self.assertNotRegex(output, "Python Exception|Traceback|gdb cannot stop")
         answers = output.split(MARK)[1:]
         self.assertEqual(len(answers), len(steps), output)
         for (given, *expected), answer in zip(steps, answers):
