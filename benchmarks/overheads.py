@@ -48,8 +48,13 @@ def seconds(command: list[str]) -> float:
 
 
 def time_ratio(setup: Setup, first: tuple[str, ...], second: tuple[str, ...]) -> float:
-    """The geometric mean, over the workloads, of the time under the first flags over that under the second."""
-    contestants = [bench.Contestant(" ".join(flags), "cuda", "cuda", setup.launcher(*flags)) for flags in (first, second)]
+    """Of `ocelot run` with the first flags and with the second."""
+    return launcher_ratio(setup, setup.launcher(*first), setup.launcher(*second))
+
+
+def launcher_ratio(setup: Setup, first: tuple[str, ...], second: tuple[str, ...]) -> float:
+    """The geometric mean, over the workloads, of the time under the first launcher over that under the second."""
+    contestants = [bench.Contestant(" ".join(words[1:]), "cuda", "cuda", words) for words in (first, second)]
     options = argparse.Namespace(size=setup.size, rounds=setup.rounds, timeout=600)
     ratios = []
     for kernels in sorted(bench.HERE.glob("workloads/*/kernels.cu")):

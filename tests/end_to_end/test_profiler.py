@@ -53,7 +53,8 @@ class Times(Profiled):
         profile = self.situation("phases")
         self.assertEqual(self.result.stdout, "13\n")
         kernels, calls = by_name(profile["kernels"]), by_name(profile["apiCalls"])
-        self.assertEqual({name: row["calls"] for name, row in kernels.items()}, {"void linger<0>(int)": 1, "scale(float*, int)": 3})
+        launches = {name: row["calls"] for name, row in kernels.items()}
+        self.assertEqual(launches, {"void linger<0>(int)": 1, "scale(float*, int)": 3})
         self.assertGreaterEqual(kernels["void linger<0>(int)"]["minimum"], 50 * MS)
         self.assertEqual(
             {row["name"]: row["bytes"] for row in profile["copies"]},
@@ -153,15 +154,16 @@ class Times(Profiled):
         self.assertEqual(stream[2]["args"], {"grid": "4x1x1", "block": "256x1x1", "sharedBytes": 128})
         self.assertEqual([len(stream), len(tracks["conductor: API calls"]), len(tracks["conductor: NVTX"])], [8, 9, 7])
         self.assertIn("void crunch<0>(double)", by_name(tracks["conductor: functions"]))
-        self.assertEqual([event["ts"] for event in others if event["ph"] == "f"], [piece["ts"] for piece in stream])
-        self.assertEqual([event["ts"] for event in others if event["ph"] == "s"], [piece["ts"] for piece in tracks["conductor: API calls"][1:]])
+        for phase, slices in (("s", tracks["conductor: API calls"][1:]), ("f", stream)):
+            self.assertEqual([event["ts"] for event in others if event["ph"] == phase], [piece["ts"] for piece in slices])
 
     def test_kernels_stay_compiled(self):
         flags = ("--device", "llvm", "--verbose")
-        program = compile_cuda(ROOT / "examples" / "slow_transpose.cu", "-lineinfo")
-        plain = self.execute(OCELOT, "run", "--check", "none", *flags, program)
-        self.profile(program, flags=flags)
-        self.assertEqual(*(re.findall(r".* is \w+:", result.stderr)[:1] for result in (plain, self.result)))
+        program = compile_cuda("profiled.cu", *FLAGS)
+        plain = self.execute(OCELOT, "run", "--check", "none", *flags, program, "lines")
+        self.profile(program, "lines", flags=flags)
+        (wanted,) = re.findall(r"scale.* is (compiled|interpreted)", plain.stderr)
+        self.assertRegex(self.result.stderr, f"scale.* is {wanted}")
 
 
 class Programs(Profiled):
@@ -237,6 +239,7 @@ class Lines(Profiled):
             ("// conflicts", {"sharedRequests": 2, "bankConflicts": 62, "sharedBytes": 256}, "add 31.0 passes"),
             ("// scattered", {"globalRequests": 2, "sectors": 64, "idealSectors": 8}, "32.0 sectors where 4.0"),
             ("// collides", {"atomics": 64, "atomicCollisions": 62}, "97% of the atomics"),
+            ("// spreads", {"atomics": 64, "atomicCollisions": 0, "sectors": 64}, "add up in shared memory"),
             ("// local", {"localRequests": 2, "localBytes": 256}, "local memory"),
             ("// splits", {"branches": 2, "divergentBranches": 2}, "split at 100%"),
             ("// idles", {"activeLanes": 8, "flops": 2 * 8 * 10 * 2}, "Only 8.0 of"),
@@ -258,11 +261,14 @@ class Lines(Profiled):
         (measured,), (counted,) = csv.DictReader(path.read_text().splitlines()), profile["kernelCounts"]
         for key in ("warpInstructions", "threadInstructions"):
             self.assertEqual(counted[key], int(measured[key]))
-        self.assertEqual(len(profile["kernels"]), 2)
+        self.assertEqual(len(profile["kernels"]), 3)
 
     def test_the_toolkits_functions_count_at_their_call(self):
         profile = self.profile(compile_cuda("profiled.cu", "-G"), "lines", flags=["--lines"])
-        self.assertEqual([line["line"] for line in profile["lines"] if line["atomics"]], [line_of("profiled.cu", "// collides")])
+        self.assertEqual(
+            sorted(line["line"] for line in profile["lines"] if line["atomics"]),
+            [line_of("profiled.cu", mark) for mark in ("// collides", "// spreads")],
+        )
 
     def test_without_line_information(self):
         profile = self.profile(compile_cuda("launch_ptx.cu"), SOURCES / "on_paper.ptx", "paper", flags=["--lines"])
@@ -314,17 +320,36 @@ class Page(Profiled):
         self.assertEqual(source[: len(source) - (source[-1] == "")], (SOURCES / "profiled.cu").read_text().splitlines())
         self.assertIn(ODD_NAME, by_name(json.loads(data)["timeline"]["traceEvents"]))
 
-    @unittest.skipUnless(shutil.which("chromium"), "it needs Debian's chromium")
+    @unittest.skipUnless(shutil.which("chromium"), "it needs Chromium, which `scripts/test --full` installs")
     def test_in_a_browser(self):
         self.make_page()
-        flags = ("--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--user-data-dir=browser")
-        shown = self.execute("chromium", *flags, "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom", (self.folder / "p.html").as_uri()).stdout
+        flags = ("--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir=browser")
+        offline = ("--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND")
+        shown = self.execute("chromium", *flags, *offline, "--dump-dom", (self.folder / "p.html").as_uri()).stdout
         shown = shown[: shown.index('<script type="application/json"')]
         self.assertIn("<title>Profile of sh</title>", shown)
         self.assertRegex(shown, r'<canvas id="timeline"[^>]* height="\d+"')
         self.assertRegex(shown, r'<tr class="chosen"[^>]*background[^>]*>.{0,200}// idles')
         self.assertIn('// &lt;/script&gt;&lt;img src=x onerror="document.title=1"&gt;</td>', shown)
         self.assertIn('=step, "&lt;/script&gt;"', shown)
+        self.assertIn(">void tagged&lt;img&gt;()</td>", shown)
+        self.assertNotIn("<img", re.sub(r'="[^"]*"', "", shown))
+
+
+class WalkThrough(Profiled):
+    def test_the_commands_of_the_manual(self):
+        manual = (ROOT / "docs" / "profiler.md").read_text()
+        shutil.copytree(ROOT / "examples", self.folder / "examples")
+        commands = re.findall(r"(?m)^\$ (.*)", manual)
+        self.assertEqual(len(commands), 5)
+        results = [self.execute("sh", "-c", command) for command in commands]
+        self.assertEqual([result.status for result in results], [0] * len(commands), results)
+        # Counts repeat, so the manual's must be the real ones.
+        counts = manual.split(commands[2])[1].split("```")[0]
+        for line in filter(None, counts.replace("...", "").splitlines()):
+            self.assertIn(line, results[2].stderr)
+        for name in ("profile.html", "timeline.json", "profile.json", "tables/kernels.csv"):
+            self.assertIn("transpose(float*, float const*)", (self.folder / name).read_text())
 
 
 if __name__ == "__main__":

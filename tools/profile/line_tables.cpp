@@ -64,6 +64,12 @@ std::string adviceFor(const LineCounts& counts) {
   switch (static_cast<Cause>(worst - waste.begin())) {
     case kScattered: {
       const double sectors = per(kSectors, kGlobalRequests);
+      if (counts[kAtomics] != 0 && counts[kSharedRequests] == 0) {
+        return fmt::format(
+            "With these atomics a request touches {:.1f} sectors: add up in shared memory, and "
+            "write each block's result once.",
+            sectors);
+      }
       const double ideal = per(kIdealSectors, kGlobalRequests);
       return fmt::format("A request touches {:.1f} sectors where {:.1f} would do: {}.", sectors,
                          ideal,

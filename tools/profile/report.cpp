@@ -65,7 +65,7 @@ void Report::addNotes(bool withLines) {
       "--lines counts what carries over to a GPU, for each source line. --html FILE draws it all.");
   note(std::ranges::any_of(recording_.lines, lacksLine),
        "Some kernels have no source lines, so their instructions are listed: compile with "
-       "-lineinfo.");
+       "nvcc's -lineinfo or GCC's -g.");
   note(recording_.isTruncated,
        "The profile ran out of room. What came later is missing, and counts as asleep.");
 }

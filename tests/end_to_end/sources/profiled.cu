@@ -43,14 +43,20 @@ __global__ void wasteful(float* values, int* total) {
   const int lane = threadIdx.x;
   column[lane * 32] = lane;  // conflicts
   __syncthreads();
-  values[lane * 64] = 1;  // scattered
-  atomicAdd(total, 1);    // collides
-  table[total[1]] = 5;    // local
+  values[lane * 64] = 1;             // scattered
+  atomicAdd(total, 1);               // collides
+  atomicAdd(&values[lane * 32], 1);  // spreads
+  table[total[1]] = 5;               // local
   total[32 + lane] = table[total[2]] + column[lane];
   if (lane < 8) {                                                            // splits
     for (int i = 0; i < total[3]; ++i) values[lane] = values[lane] * 2 + 1;  // idles
   }
 }
+
+// Its name reads as markup.
+struct img;
+template <class>
+__global__ void tagged() {}
 
 double cpuSeconds() {
   timespec time;
@@ -239,6 +245,7 @@ void lines() {
   cudaMemcpy(total + 3, &rounds, sizeof rounds, cudaMemcpyHostToDevice);
   for (int i = 0; i < 2; ++i) wasteful<<<1, 32>>>(values, total);
   scale<<<4, 256>>>(values, 1024);
+  tagged<img><<<1, 32>>>();
   cudaDeviceSynchronize();
 }
 

@@ -29,7 +29,10 @@ class Timeline {
     const processes = new Map();
     for (const {name, pid, depths} of tracks.values()) {
       if (!processes.has(pid)) processes.set(pid, []);
-      processes.get(pid).push(...depths.map((slices, depth) => ({name: depth ? "" : name, slices})));
+      // A stream has several tracks if its work overlaps, as the branches of a graph do.
+      const rows = processes.get(pid), after = rows.findLastIndex(row => row.track === name) + 1;
+      rows.splice(after || rows.length, 0,
+                  ...depths.map((slices, depth) => ({track: name, name: depth || after ? "" : name, slices})));
     }
     const heading = pid => ({name: `${programs.get(pid) ?? "process"} (${pid})`, slices: [], bold: true});
     const rows = [...processes].flatMap(([pid, own]) => processes.size > 1 ? [heading(pid), ...own] : own);
