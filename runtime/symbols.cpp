@@ -2,11 +2,14 @@
 // see the toolkit's declarations.
 #include "runtime/symbols.h"
 
-#define OCELOT_SYMBOL(name)                                         \
-  extern "C" [[gnu::weak, gnu::visibility("default")]] int name() { \
-    return ocelot::runtime::refuseSymbol(#name);                    \
+#define OCELOT_REFUSAL(symbol, name)                                  \
+  extern "C" [[gnu::weak, gnu::visibility("default")]] int symbol() { \
+    return ocelot::runtime::refuseSymbol(#name);                      \
   }
+#define OCELOT_SYMBOL(name) OCELOT_REFUSAL(name, name)
+#define OCELOT_CUDA_12_SYMBOL(name) OCELOT_REFUSAL(cuda12_##name, name)
 #include "runtime/cudart/symbols.def"
+#include "runtime/cudart/symbols_12.def"
 #include "runtime/driver/symbols.def"
 #undef OCELOT_SYMBOL
 

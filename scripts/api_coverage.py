@@ -9,7 +9,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 # A function belongs to the first group whose pattern is found in its name.
 GROUPS = {
-    "Graphics and external resources": "Graphics|GL|VDPAU|External|NvSci|RDMA|Luid",
+    "EGL streams, VDPAU and external resources": "EGL|Egl|VDPAU|External|NvSci|RDMA|Luid",
+    "[OpenGL](opengl.md)": "Graphics|GL",
     "Sharing between processes": "Ipc|MemPool(Export|Import)|HandleForAddressRange",
     "Texture references and the launch calls of CUDA 3": "TexRef|SurfRef|^cuParam|^cuLaunch(Grid|$)|FuncSet(Block|SharedSize)",
     "Green contexts and multicast": "Green|Dev(Sm)?Resource|ExecAffinity|Multicast",
@@ -32,7 +33,7 @@ def functions(library: Path) -> dict[str, bool]:
     return {
         re.sub(r"_v\d$", "", name): kind == "T"
         for name, kind in symbols
-        if name.startswith("cu") and not name.endswith(("_ptsz", "_ptds", "ExportTable"))
+        if name.startswith("cu") and not name.startswith("cuda12_") and not name.endswith(("_ptsz", "_ptds", "ExportTable"))
     }
 
 

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "support/colour.h"
 #include "support/file_tag.h"
 #include "support/message_log.h"
 #include "support/status_line.h"
@@ -32,6 +33,11 @@ bool addToLog(std::string_view output) {
   return isWritten;
 }
 
+std::string labelOf(const std::string& word, const char* colour) {
+  const bool isColoured = logFile().empty() && wantsColour(STDERR_FILENO);
+  return isColoured ? colour + word + ':' + kPlain + ' ' : word + ": ";
+}
+
 void printLines(std::string_view label, std::string_view text) {
   std::string output;
   do {
@@ -47,8 +53,8 @@ void printLines(std::string_view label, std::string_view text) {
 }  // namespace
 
 void printMessage(std::string_view text) { printLines("", text); }
-void printWarning(std::string_view text) { printLines("warning: ", text); }
-void printError(std::string_view text) { printLines("error: ", text); }
+void printWarning(std::string_view text) { printLines(labelOf("warning", kYellow), text); }
+void printError(std::string_view text) { printLines(labelOf("error", kRed), text); }
 
 void logMessagesTo(const std::string& path) { logFile() = path; }
 

@@ -4,8 +4,9 @@
 
 #include <atomic>
 #include <chrono>
-#include <cstdlib>
 #include <string>
+
+#include "support/colour.h"
 
 namespace ocelot {
 namespace {
@@ -20,11 +21,7 @@ constexpr std::string_view kSaveCursorAndClip = "\0337\033[?7l", kRestore = "\03
 std::atomic<bool> shown = false;
 std::atomic<Clock::time_point> lastAsked;
 
-bool isWatched() {
-  const char* const terminal = std::getenv("TERM");
-  return terminal != nullptr && terminal != std::string_view("dumb") &&
-         tcgetpgrp(STDERR_FILENO) == getpgrp();
-}
+bool isWatched() { return isSmartTerminal(STDERR_FILENO) && tcgetpgrp(STDERR_FILENO) == getpgrp(); }
 
 bool send(std::string_view text) { return write(STDERR_FILENO, text.data(), text.size()) > 0; }
 

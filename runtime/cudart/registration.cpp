@@ -78,6 +78,8 @@ OCELOT_API cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_
   *sharedBytes = stack.back().sharedBytes;
   *static_cast<cudaStream_t*>(stream) = stack.back().stream;
   stack.pop_back();
+  // The stubs of clang, and of nvcc before CUDA 13, go on with cudaLaunchKernel.
+  thisCall().statusIsHidden = true;
   return cudaSuccess;
 }
 

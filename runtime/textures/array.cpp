@@ -88,10 +88,27 @@ void release(const Image& image) { allocations().free(image.address, {Allocation
 
 }  // namespace
 
+Image imageWithoutMemory(const Description& description, unsigned levels) {
+  Image image = imageOf(description, true);
+  image.levels = std::clamp<unsigned>(levels, 1, std::bit_width(std::ranges::max(image.size)));
+  return image;
+}
+
 CUarray Array::create(const Description& description) {
   Image image = imageOf(description, false);
   allocate(image);
   return makePublished(&Context::current(), description, image, false)->handle();
+}
+
+std::shared_ptr<Array> Array::layer(unsigned index) const {
+  Description description = description_;
+  description.Depth = 0;
+  description.Flags &= ~unsigned{CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP};
+  Image image = image_;
+  image.address += index * image_.level(0).slicePitch;
+  image.geometry = geometryOf(description);
+  image.storedLayers = image.layers = 1;
+  return makeListed(description, image, true);
 }
 
 void Array::destroy() {
@@ -101,8 +118,7 @@ void Array::destroy() {
 }
 
 CUmipmappedArray MipmappedArray::create(const Description& description, unsigned levels) {
-  Image image = imageOf(description, true);
-  image.levels = std::clamp<unsigned>(levels, 1, std::bit_width(std::ranges::max(image.size)));
+  Image image = imageWithoutMemory(description, levels);
   allocate(image);
   return makePublished(&Context::current(), description, image)->handle();
 }

@@ -8,6 +8,9 @@
 
 namespace ocelot::runtime {
 
+// How an array of this description is laid out. The levels are clamped to what the size allows.
+texture::Image imageWithoutMemory(const CUDA_ARRAY3D_DESCRIPTOR& description, unsigned levels);
+
 class Array final : public Handled<Array, CUarray> {
  public:
   static CUarray create(const CUDA_ARRAY3D_DESCRIPTOR& description);
@@ -17,6 +20,8 @@ class Array final : public Handled<Array, CUarray> {
 
   const CUDA_ARRAY3D_DESCRIPTOR& description() const { return description_; }
   const texture::Image& image() const { return image_; }
+  // One layer or face, as a plain array over the same texels. It lives as long as it is held.
+  std::shared_ptr<Array> layer(unsigned index) const;
   // Waits for the context's work first. A level goes only with its mipmapped array.
   void destroy();
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -35,6 +36,13 @@ def compile_cuda(source, *flags):
         partial.write_bytes(text)
         partial.rename(copy)
     return accept.build(copy, list(flags))
+
+
+def toolkit_library(name):
+    """NVIDIA's own library, or None. nvcc is asked, since it may be a wrapper far from its toolkit."""
+    steps = subprocess.run(["nvcc", "--dryrun", "-E", "-x", "cu", os.devnull], capture_output=True, text=True).stderr
+    folders = (Path(folder) for folder in re.findall(r'"-L([^"]+)"', steps) if not folder.endswith("stubs"))
+    return next((folder.resolve() / name for folder in folders if (folder / name).exists()), None)
 
 
 def line_of(source, text):

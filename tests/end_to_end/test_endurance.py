@@ -125,7 +125,7 @@ class Progress(EndToEnd):
         child, terminal = pty.fork()
         if child == 0:
             os.chdir(self.folder)
-            os.execvp("env", ["env", "--default-signal", "TERM=xterm", str(OCELOT), *map(str, arguments)])
+            os.execvp("env", ["env", "--default-signal", "TERM=xterm", "NO_COLOR=1", str(OCELOT), *map(str, arguments)])
         output = b""
         with os.fdopen(terminal, "r+b", 0) as stream:
             try:

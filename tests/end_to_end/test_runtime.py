@@ -84,11 +84,13 @@ class Surface(EndToEnd):
         listing = subprocess.check_output(["nm", "-D", "--defined-only", BUILD / "lib/libocelot.so"], text=True)
         exported = {name for _, kind, name in map(str.split, listing.splitlines()) if kind != "A"}
         tables = {f"{name}@@libcudart.so.13" for name in table("cudart")} | set(table("driver"))
+        older = re.findall(r"^OCELOT_CUDA_12_SYMBOL\((\w+)\)", (ROOT / "runtime/cudart/symbols_12.def").read_text(), re.MULTILINE)
+        tables |= {f"cuda12_{name}@@libcudart.so.13" for name in older}
         own = {name for name in exported if name.endswith("@@OCELOT_1")}
         self.assertEqual(exported - own, tables | {"ocelotMarkPool", "ocelotInternalReplay"})
         header = (ROOT / "include/ocelot/api/ocelot.h").read_text()
         declared = header.partition("visibility push")[2].partition("visibility pop")[0]
-        self.assertEqual(len(own), declared.count(");") + 1)  # And bindTexture, of texture_references.h.
+        self.assertEqual(len(own), declared.count(");") + 3)  # And one of texture_references.h, and two of library.h.
 
     def test_the_coverage_table_is_current(self):
         table = subprocess.check_output([sys.executable, ROOT / "scripts/api_coverage.py", BUILD], text=True)

@@ -1,14 +1,10 @@
 """Every way in which a program reaches Ocelot, and what it is told when there is none."""
 
-import os
-import re
 import shutil
-import subprocess
 import sys
 import unittest
-from pathlib import Path
 
-from harness import BUILD, OCELOT, SOURCES, EndToEnd, compile_cuda
+from harness import BUILD, OCELOT, SOURCES, EndToEnd, compile_cuda, toolkit_library
 
 ANSWER = "42 on Ocelot\n"
 LIBRARY = ("-DLIBRARY", "-shared", "-Xcompiler", "-fPIC")
@@ -16,10 +12,7 @@ CALL_ANSWER = "import ctypes, sys; sys.exit(ctypes.CDLL(sys.argv[1]).answer())"
 
 
 def nvidia_runtime():
-    """NVIDIA's own shared runtime. nvcc is asked, since it may be a wrapper far from its toolkit."""
-    steps = subprocess.run(["nvcc", "--dryrun", "-E", "-x", "cu", os.devnull], capture_output=True, text=True).stderr
-    candidates = (Path(folder) / "libcudart.so.13" for folder in re.findall(r'"-L([^"]+)"', steps))
-    return next(path for path in candidates if path.exists()).resolve().with_name("libcudart.so.13")
+    return toolkit_library("libcudart.so.13")
 
 
 class WaysIn(EndToEnd):
@@ -45,6 +38,17 @@ class WaysIn(EndToEnd):
         self.write("main.c", "int cuInit(unsigned), cudaFree(void*); int main(void) { return cuInit(0) + cudaFree(0); }")
         folder = BUILD / "lib" / "ocelot"
         self.assert_prints(self.execute("gcc", "main.c", f"-L{folder}", f"-Wl,-rpath={folder}", "-lcuda", "-lcudart"), "")
+        self.assert_prints(self.execute("./a.out"), "")
+        self.assert_prints(self.ocelot_run("./a.out"), "")
+
+    def test_the_runtime_of_cuda_12(self):
+        self.write(
+            "main.c",
+            """int cudaFree(void*), cudaThreadSynchronize(void), cudaRuntimeGetVersion(int*), version;
+            int main(void) { return cudaFree(0) || cudaThreadSynchronize() || cudaRuntimeGetVersion(&version) || version != 12090; }""",
+        )
+        folder = BUILD / "lib" / "ocelot"
+        self.assertEqual(self.execute("gcc", "main.c", folder / "libcudart.so.12", f"-Wl,-rpath={folder}").status, 0)
         self.assert_prints(self.execute("./a.out"), "")
         self.assert_prints(self.ocelot_run("./a.out"), "")
 
@@ -165,7 +169,7 @@ class NoWayIn(EndToEnd):
         self.assert_prints(self.ocelot_run(self.stripped("-cudart", "shared")), ANSWER)
 
     def test_runtime_of_another_version(self):
-        rename = "cudaGetDeviceProperties=cudaGetDeviceProperties_v2"
+        rename = "__cudaGetKernel=notInCuda11"
         self.assert_prints(self.execute("objcopy", "--redefine-sym", rename, compile_cuda("answer.cu"), "old"), "")
         self.assert_fails(self.ocelot_run("./old"), 126, "Rebuild it with CUDA 13")
 

@@ -142,8 +142,11 @@ void* ocelotBind(unsigned index, const void* caller) {
   return target;
 }
 
-const void* findEntryPoint(std::string_view name) {
-  const auto* found = std::ranges::find(kNames, name);
+const void* findEntryPoint(std::string_view name, std::string_view prefix) {
+  const auto* found = std::ranges::find_if(kNames, [&](std::string_view known) {
+    return known.size() == prefix.size() + name.size() && known.ends_with(name) &&
+           known.starts_with(prefix);
+  });
   return found == std::end(kNames) ? nullptr : ocelotEntryPoints + (found - kNames) * kEntryBytes;
 }
 

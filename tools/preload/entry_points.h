@@ -6,8 +6,8 @@
 
 namespace ocelot::preload {
 
-// The address of the function with this name, or null if the API has none.
-const void* findEntryPoint(std::string_view name);
+// The address of the function with this name behind the prefix, or null if the API has none.
+const void* findEntryPoint(std::string_view name, std::string_view prefix = {});
 
 // The copy that the program is linked against, or else the one in the folder above this library.
 // As dlopen, it gives null if that fails.

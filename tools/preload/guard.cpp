@@ -9,7 +9,9 @@
 #include <cstdarg>
 #include <cstdio>
 
+#include "support/colour.h"
 #include "tools/exit_status.h"
+#include "tools/preload/missing_libraries.h"
 #include "tools/preload/redirect.h"
 
 namespace ocelot::preload {
@@ -19,22 +21,10 @@ namespace {
 void printList(const char* label, const char* format, std::va_list arguments) {
   char text[2 * PATH_MAX];
   std::vsnprintf(text, sizeof text, format, arguments);
-  dprintf(STDERR_FILENO, "==Ocelot== %s: %s\n", label, text);
-}
-
-[[gnu::format(printf, 2, 3)]] void print(const char* label, const char* format, ...) {
-  std::va_list arguments;
-  va_start(arguments, format);
-  printList(label, format, arguments);
-  va_end(arguments);
-}
-
-bool isBinaryLibrary(const LoadedObject& object) {
-  constexpr std::string_view kStarts[] = {"libcublas",   "libcufft",    "libcurand", "libcusolver",
-                                          "libcusparse", "libcutensor", "libcudnn",  "libnccl",
-                                          "libnpp",      "libnvjpeg"};
-  return std::ranges::any_of(
-      kStarts, [&](std::string_view start) { return object.soname().starts_with(start); });
+  const bool isColoured = wantsColour(STDERR_FILENO);
+  const char* const colour = label == std::string_view("error") ? kRed : kYellow;
+  dprintf(STDERR_FILENO, "==Ocelot== %s%s:%s %s\n", isColoured ? colour : "", label,
+          isColoured ? kPlain : "", text);
 }
 
 // Why this object's copy of NVIDIA's runtime is out of reach; null if it has none, or it is not.
@@ -51,8 +41,8 @@ const char* obstacle(const LoadedObject& object) {
       return "is stripped, so Ocelot cannot replace the CUDA runtime that is linked into it. "
              "Relink it with `nvcc -cudart shared`, or do not strip it";
     case Redirection::OtherVersion:
-      return "holds the runtime of another CUDA version, and Ocelot replaces that of CUDA 13. "
-             "Rebuild it with CUDA 13";
+      return "holds the runtime of another CUDA version, and Ocelot replaces those of CUDA 12 and "
+             "13. Rebuild it with CUDA 13";
     case Redirection::Missed:
       return "started before Ocelot could replace the CUDA runtime that is linked into it. "
              "Relink it with `nvcc -cudart shared`";
@@ -90,6 +80,13 @@ void noticeDriver(const LoadedObject& object) {
   print("warning",
         "%s was opened by its path, so calls into it do not reach Ocelot. Open it as libcuda.so.1.",
         object.name());
+}
+
+void print(const char* label, const char* format, ...) {
+  std::va_list arguments;
+  va_start(arguments, format);
+  printList(label, format, arguments);
+  va_end(arguments);
 }
 
 void stop(const char* format, ...) {

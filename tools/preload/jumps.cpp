@@ -17,6 +17,12 @@ Jump jumpTo(const void* target) {
   return code;
 }
 
+Jump callOf(const void* target) {
+  Jump code = jumpTo(target);
+  code.back() = 0xd3;  // call *%r11
+  return code;
+}
+
 // NVIDIA's functions are 16 bytes apart, however short.
 bool hasRoomForJump(const Elf64_Sym& function) {
   return function.st_size >= sizeof(Jump) || function.st_value % 16 == 0;

@@ -12,6 +12,7 @@
 #include "tools/preload/entry_points.h"
 #include "tools/preload/guard.h"
 #include "tools/preload/jumps.h"
+#include "tools/preload/missing_libraries.h"
 #include "tools/preload/replaced_libraries.h"
 
 namespace ocelot::preload {
@@ -35,7 +36,7 @@ class Runtime {
 
   Redirection state() const {
     if (!registration_ || !isNvidias_) return Redirection::NoSymbols;
-    if (isCuda12_ || !isAfterCuda11_) return Redirection::OtherVersion;
+    if (!isCuda12_ && !isAfterCuda11_) return Redirection::OtherVersion;
     const Jump jump = jumpTo(findEntryPoint(kRegistration));
     return std::memcmp(registration_, jump.data(), jump.size()) == 0 ? Redirection::Done
                                                                      : Redirection::Missed;
@@ -46,9 +47,9 @@ class Runtime {
     file_.forEachFunction(kRegistration, [&](std::string_view name, const Elf64_Sym& symbol) {
       if (!name.starts_with("cuda") && !name.starts_with("__cuda")) return;
       if (!hasRoomForJump(symbol)) return;
-      if (const void* entryPoint = findEntryPoint(name)) {
-        std::ranges::copy(jumpTo(entryPoint), object_.at(symbol.st_value));
-      }
+      const void* entryPoint = isCuda12_ ? findEntryPoint(name, "cuda12_") : nullptr;
+      if (!entryPoint) entryPoint = findEntryPoint(name);
+      if (entryPoint) std::ranges::copy(jumpTo(entryPoint), object_.at(symbol.st_value));
     });
     protectCode(object_, PROT_READ | PROT_EXEC);
   }
@@ -93,6 +94,7 @@ extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
   if (!object) return;
   wrapCompilers(*object);
   if (object->isExecutable() || displaceLibrary(*object)) return;
+  closeLibrary(*object);
   noticeDriver(*object);
   redirect(*object);
 }

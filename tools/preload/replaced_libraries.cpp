@@ -17,10 +17,12 @@ struct Replacement {
   const char* file;
 };
 
-constexpr Replacement kReplacements[] = {{"libcublas.so.13", "libocelot_cublas.so"},
-                                         {"libcublasLt.so.13", "libocelot_cublas.so"},
-                                         {"libcufft.so.12", "libocelot_cufft.so"},
-                                         {"libcurand.so.10", "libocelot_curand.so"}};
+// Those of CUDA 12 have the same functions.
+constexpr Replacement kReplacements[] = {
+    {"libcublas.so.12", "libocelot_cublas.so"},   {"libcublasLt.so.12", "libocelot_cublas.so"},
+    {"libcufft.so.11", "libocelot_cufft.so"},     {"libcublas.so.13", "libocelot_cublas.so"},
+    {"libcublasLt.so.13", "libocelot_cublas.so"}, {"libcufft.so.12", "libocelot_cufft.so"},
+    {"libcurand.so.10", "libocelot_curand.so"}};
 
 [[noreturn]] void callUnknownFunction() {
   stop("the program calls a function that cuBLAS, cuFFT and cuRAND did not have in CUDA 13.0");

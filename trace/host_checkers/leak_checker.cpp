@@ -13,6 +13,7 @@ namespace ocelot::trace {
 namespace {
 
 std::string_view remedyFor(const Allocation& allocation) {
+  if (isGraphics(allocation)) return "cudaGraphicsUnmapResources";
   if (allocation.origin == AllocationOrigin::Array) return "cudaFreeArray";
   if (allocation.origin == AllocationOrigin::Mapping) return "cuMemUnmap";
   if (allocation.origin != AllocationOrigin::Plain) return "cudaFreeAsync or cudaFree";

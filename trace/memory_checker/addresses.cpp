@@ -52,9 +52,17 @@ std::uint64_t remoteness(const Allocation& allocation, Address address) {
   return address < endOf(allocation) ? 0 : address - endOf(allocation) + 1;
 }
 
+bool isVariable(const Allocation& allocation) {
+  return !allocation.name.empty() && !isGraphics(allocation);
+}
+
+const char* freedOrUnmapped(const Allocation& allocation) {
+  return isGraphics(allocation) ? "unmapped" : "freed";
+}
+
 std::string nounFor(const Allocation& allocation) {
   switch (allocation.kind) {
-    case AllocationKind::Device: return "allocation";
+    case AllocationKind::Device: return isGraphics(allocation) ? allocation.name : "allocation";
     case AllocationKind::Pinned: return "pinned allocation";
     case AllocationKind::Registered: return "registered host range";
     case AllocationKind::Heap: return "block from malloc or new in a kernel";
@@ -70,7 +78,8 @@ std::string nounFor(const Allocation& allocation) {
 }
 
 std::string_view howToRelease(const Allocation& allocation) {
-  if (!allocation.name.empty()) return "cannot be freed";
+  if (isVariable(allocation)) return "cannot be freed";
+  if (isGraphics(allocation)) return "needs cudaGraphicsUnmapResources";
   switch (allocation.kind) {
     case AllocationKind::Pinned: return "needs cudaFreeHost";
     case AllocationKind::Registered: return "needs cudaHostUnregister";
@@ -99,6 +108,10 @@ std::int64_t offsetIn(const Target& target) {
 }
 
 }  // namespace
+
+bool isGraphics(const Allocation& allocation) {
+  return allocation.origin == AllocationOrigin::Mapping && !allocation.name.empty();
+}
 
 Target findTarget(const MemoryMap& memory, Address address) {
   Target target{.address = address, .nearby = neighbours(memory, address)};
@@ -187,9 +200,10 @@ std::vector<SourceLocation> AddressExplainer::freedAt(const Allocation& allocati
 }
 
 std::string AddressExplainer::describe(const Allocation& allocation) const {
-  const std::string made = allocation.name.empty() ? place(allocatedAt(allocation)) : "";
+  const std::string made = isVariable(allocation) ? "" : place(allocatedAt(allocation));
+  const char* const verb = isGraphics(allocation) ? " mapped" : " made";
   return fmt::format("the {}-byte {}{}", allocation.size, nounFor(allocation),
-                     made.empty() ? "" : " made" + made);
+                     made.empty() ? "" : verb + made);
 }
 
 void AddressExplainer::explainBadRange(Finding& finding, std::string_view action,
@@ -212,8 +226,8 @@ void AddressExplainer::explainBadRange(Finding& finding, std::string_view action
   } else if (const Allocation& allocation = *target.allocation;
              allocation.freed && target.isInside()) {
     finding.kind = kUseAfterFree;
-    problem =
-        fmt::format("uses {}, which was freed{}", describe(allocation), place(freedAt(allocation)));
+    problem = fmt::format("uses {}, which was {}{}", describe(allocation),
+                          freedOrUnmapped(allocation), place(freedAt(allocation)));
   } else if (target.isInside() && bytes <= endOf(allocation) - target.address) {
     problem = fmt::format("is not permitted in {}, which is on device {}", describe(allocation),
                           allocation.device);
@@ -254,7 +268,7 @@ void AddressExplainer::addHistory(Finding& finding, const Target& target) const 
   if (!target.allocation) return;
   finding.notes.push_back(
       fmt::format("address: {:#x}, offset {}", target.address, offsetIn(target)));
-  if (!target.allocation->name.empty()) return;
+  if (isVariable(*target.allocation)) return;
   for (const auto& frames : {allocatedAt(*target.allocation), freedAt(*target.allocation)})
     finding.locations.insert(finding.locations.end(), frames.begin(), frames.end());
 }

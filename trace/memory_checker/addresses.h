@@ -33,6 +33,9 @@ struct Target {
   bool isInside() const { return allocation && address - allocation->address < allocation->size; }
 };
 
+// A mapped object of OpenGL, which has its name.
+bool isGraphics(const Allocation& allocation);
+
 Target findTarget(const MemoryMap& memory, Address address);
 // Whether a copy or fill may use the side.
 bool isValid(const MemoryMap& memory, const CopyEvent::Side& side);
