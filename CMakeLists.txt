@@ -1,12 +1,17 @@
 cmake_minimum_required(VERSION 3.25)
-project(Ocelot VERSION 0.1.0 LANGUAGES C CXX)
+project(Ocelot VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Runs CUDA programs with no GPU, and finds their bugs")
 
-option(OCELOT_TESTS "Build the tests" ON)
+option(OCELOT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(OCELOT_INSTALL "Let `cmake --install` install Ocelot" ${PROJECT_IS_TOP_LEVEL})
 option(OCELOT_LLVM "Build the llvm device, if LLVM 19 and its clang are installed" ON)
 option(OCELOT_WERROR "Treat compiler warnings as errors" OFF)
 option(OCELOT_FUZZ "Build with libFuzzer and sanitizers, for scripts/fuzz; needs clang" OFF)
 
-if(NOT CMAKE_BUILD_TYPE)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # A project that is being debugged still wants its kernels to run at full speed.
+  string(APPEND CMAKE_CXX_FLAGS " -O2")
+elseif(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
@@ -24,6 +29,7 @@ find_package(Threads REQUIRED)
 find_package(Boost 1.81 REQUIRED)
 find_package(fmt REQUIRED)
 
+include(cmake/install.cmake)
 include(cmake/layers.cmake)
 include(cmake/toolkit.cmake)
 
@@ -31,6 +37,7 @@ include(cmake/toolkit.cmake)
 foreach(layer support ptx executive trace runtime libraries tools)
   add_subdirectory(${layer})
 endforeach()
+include(cmake/package.cmake)
 
 if(OCELOT_TESTS)
   enable_testing()

@@ -1,6 +1,7 @@
 # Finds nvcc (OCELOT_NVCC) and its headers (the target ocelot_cuda_headers). Nothing of NVIDIA's is
 # ever linked.
-find_program(OCELOT_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+get_filename_component(beside_compiler "${CMAKE_CUDA_COMPILER}" DIRECTORY)
+find_program(OCELOT_NVCC nvcc HINTS ${beside_compiler} ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
 if(NOT OCELOT_NVCC)
   message(FATAL_ERROR "nvcc was not found. Put CUDA 13's nvcc on PATH, or set -DOCELOT_NVCC=FILE.")
 endif()

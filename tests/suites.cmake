@@ -20,6 +20,14 @@ foreach(file IN LISTS files)
   ocelot_suite(${name} COMMAND Python3::Interpreter ${file})
 endforeach()
 
+# So is each full_NAME.py, but a slow one.
+file(GLOB files CONFIGURE_DEPENDS */full_*.py)
+foreach(file IN LISTS files)
+  string(REGEX REPLACE ".*/(.*)/full_(.*)\\.py$" "\\1.\\2" name ${file})
+  ocelot_suite(${name} FULL COMMAND Python3::Interpreter ${file})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 3600)
+endforeach()
+
 # Runs ROOT/programs/GROUP/*.cu in several ways, and compares each output with its NAME.expected.
 function(ocelot_programs root group)
   set(accept ${Python3_EXECUTABLE} ${tests}/acceptance/accept.py programs ^${group}/

@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 
 add_subdirectory(preload)
 
-add_library(ocelot_tools STATIC installation.cpp)
+add_library(ocelot_tools STATIC installation.cpp manual.cpp)
 target_link_libraries(ocelot_tools PUBLIC ocelot_support)
 target_compile_definitions(ocelot_tools PUBLIC OCELOT_VERSION="${PROJECT_VERSION}")
 target_link_options(ocelot_tools PUBLIC LINKER:--as-needed)
@@ -11,7 +11,7 @@ file(GLOB sources CONFIGURE_DEPENDS ocelot/*.cpp)
 add_executable(ocelot ${sources})
 target_link_libraries(ocelot PRIVATE ocelot_tools ocelot_trace ocelot_executive ocelot_elf_file CLI11::CLI11)
 ocelot_precompile(ocelot)
-add_dependencies(ocelot ocelot_preload_cuda ocelot_cudart ocelot_cuda ocelot_libraries)
+add_dependencies(ocelot ocelot_preload_cuda ocelot_cudart_12 ocelot_cuda ocelot_libraries)
 # Optimising CLI11 would take a long time and gain nothing.
 set_source_files_properties(ocelot/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 add_subdirectory(gdb)
@@ -30,6 +30,12 @@ add_dependencies(ocelot gpuocelot)
 if(TARGET ocelot_llvm)
   add_dependencies(ocelot ocelot_llvm)
 endif()
+
+ocelot_manual(ocelot manual)
+ocelot_manual(OcelotConfig --manual)
+ocelot_share(ocelot/completion/ocelot.bash share/bash-completion/completions/ocelot)
+ocelot_share(ocelot/completion/ocelot.fish share/fish/vendor_completions.d/ocelot.fish)
+ocelot_share(ocelot/completion/ocelot.zsh share/zsh/vendor-completions/_ocelot)
 
 # The build folder has the layout of an installation.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)

@@ -10,6 +10,7 @@
 #include "tools/config/plain_path.h"
 #include "tools/exit_status.h"
 #include "tools/installation.h"
+#include "tools/manual.h"
 
 namespace ocelot::tools {
 namespace {
@@ -31,6 +32,12 @@ struct Question {
   std::string (*answer)();
 };
 
+constexpr const char* kSummary =
+    "Prints what a build needs in order to link a program against Ocelot.";
+constexpr const char* kExample = "Example:\n  nvcc -cudart none x.cu $(OcelotConfig -l) && ./a.out";
+
+std::string manual();
+
 constexpr Question kQuestions[] = {
     {'v', "version", "Ocelot's version", [] { return std::string(OCELOT_VERSION); }},
     {'x', "cxxflags", "Flags for compiling against Ocelot's headers",
@@ -42,16 +49,24 @@ constexpr Question kQuestions[] = {
     {'i', "includedir", "The folder of the headers", [] { return Installation::find().headers(); }},
     {'L', "libdir", "The folder of the libraries", [] { return Installation::find().libraries(); }},
     {'b', "bindir", "The folder of the programs", [] { return Installation::find().binaries(); }},
+    {'m', "manual", "The source of this program's man page", manual},
 };
 
+std::string manual() {
+  Command program{.name = "OcelotConfig", .summary = kSummary, .notes = kExample};
+  for (const Question& question : kQuestions) {
+    program.options.push_back(
+        {{{'-', question.letter}, std::string("--") + question.name}, "", question.help});
+  }
+  return manualPage(program, "ocelot");
+}
+
 void printUsage(std::FILE* stream) {
-  fmt::print(stream,
-             "Prints what a build needs in order to link a program against Ocelot.\n"
-             "Usage: OcelotConfig OPTION...\n\nOptions:\n");
+  fmt::print(stream, "{}\nUsage: OcelotConfig OPTION...\n\nOptions:\n", kSummary);
   for (const Question& question : kQuestions) {
     fmt::print(stream, "  -{},--{:<12}{}\n", question.letter, question.name, question.help);
   }
-  fmt::print(stream, "\nExample:\n  nvcc -cudart none x.cu $(OcelotConfig -l) && ./a.out\n");
+  fmt::print(stream, "\n{}\n", kExample);
 }
 
 int answer(int argc, char** argv) {

@@ -6,8 +6,11 @@
 
 #include "support/diagnostics.h"
 #include "support/message_log.h"
+#include "support/text.h"
 #include "tools/exit_status.h"
 #include "tools/gdb/gdb.h"
+#include "tools/manual.h"
+#include "tools/ocelot/completion.h"
 #include "tools/ocelot/metrics_report.h"
 #include "tools/ocelot/parse.h"
 #include "tools/ocelot/process.h"
@@ -28,6 +31,9 @@ void describeFlags(CLI::App& command, std::span<const Flag> flags) {
         ->description(std::string(flag.help))
         ->type_name(std::string(flag.valueName) + (flag.repeats ? " ..." : ""));
   }
+  command.add_option(kProgramOperand)
+      ->description("The program, and then its arguments")
+      ->type_name("");
 }
 
 void addRun(CLI::App& app) {
@@ -53,12 +59,14 @@ void addProfile(CLI::App& app) {
 }
 
 void addGdb(CLI::App& app) {
-  app.add_subcommand("gdb", "Debug a program's host code and its kernels in gdb")
-      ->footer(
-          "The flags of `ocelot run` work too, and any others go to gdb.\n\n"
-          "Build with `nvcc -g -G`. The program and its arguments come last:\n"
-          "  ocelot gdb ./a.out\n"
-          "  ocelot gdb -ex 'break kernel.cu:10 if threadIdx.x == 5' -ex run -- ./a.out input");
+  CLI::App* command =
+      app.add_subcommand("gdb", "Debug a program's host code and its kernels in gdb");
+  describeFlags(*command, {});
+  command->footer(
+      "The flags of `ocelot run` work too, and any others go to gdb.\n\n"
+      "Build with `nvcc -g -G`. The program and its arguments come last:\n"
+      "  ocelot gdb ./a.out\n"
+      "  ocelot gdb -ex 'break kernel.cu:10 if threadIdx.x == 5' -ex run -- ./a.out input");
 }
 
 struct ParseOptions {
@@ -72,6 +80,10 @@ CLI::App* addParse(CLI::App& app, ParseOptions& options) {
       ->required()
       ->type_name("");
   command->add_flag("--print", options.print, "Print the PTX as Ocelot has read it, instead");
+  command->footer(
+      "Examples:\n"
+      "  ocelot parse a.out\n"
+      "  ocelot parse --print kernel.ptx");
   return command;
 }
 
@@ -122,6 +134,11 @@ CLI::App* addReplay(CLI::App& app, ReplayArguments& arguments) {
       ->excludes(list, print, "--ptx");
   list->excludes(print);
   addFlagsOfRun(*command, arguments.flags);
+  command->footer(
+      "Examples:\n"
+      "  ocelot run --checkpoint saved ./a.out\n"
+      "  ocelot replay saved\n"
+      "  ocelot replay --check race --junit results.xml saved");
   return command;
 }
 
@@ -139,8 +156,42 @@ CLI::App* addReport(CLI::App& app, ReportArguments& arguments) {
   command->add_flag("--launches", arguments.eachLaunch, "A row for each launch or call, not sums");
   command->add_flag("--last", arguments.last, "Only the latest run");
   command->add_flag("-l,--list", arguments.list, "List the runs instead");
+  command->footer(
+      "Examples:\n"
+      "  ocelot run --trace memory,branch ./a.out\n"
+      "  ocelot report --last --launches");
   return command;
 }
+
+CLI::App* addCompletion(CLI::App& app, std::string& shell) {
+  CLI::App* command = app.add_subcommand("completion", "Print a shell's script for completion");
+  command->add_option("SHELL", shell, "bash, fish or zsh")->required()->type_name("");
+  command->footer("For example, in ~/.bashrc:\n  source <(ocelot completion bash)");
+  return command;
+}
+
+CLI::App* addManual(CLI::App& app) {
+  return app.add_subcommand("manual", "Print the source of the man page")
+      ->footer("Example:\n  ocelot manual | man -l -");
+}
+
+// The man page and completion are made from this, so a new command or flag needs no word there.
+Command describe(const CLI::App& app) {
+  Command command{app.get_name(), app.get_description(), app.get_footer()};
+  for (const CLI::Option* option : app.get_options()) {
+    if (option == app.get_help_ptr() || option->get_group().empty()) continue;
+    Parameter parameter{splitList(option->get_name(option->get_positional(), true)),
+                        option->get_expected_max() == 0 ? "" : option->get_type_name(),
+                        option->get_description()};
+    (option->get_positional() ? command.operands : command.options).push_back(parameter);
+  }
+  for (const CLI::App* inner : app.get_subcommands({})) {
+    if (!inner->get_group().empty()) command.commands.push_back(describe(*inner));
+  }
+  return command;
+}
+
+int print(const std::string& text) { return std::cout << text << std::flush ? 0 : kFailure; }
 
 int badUsage(const std::string& problem, const std::string& command = "") {
   printError(problem + "; see `ocelot " + command + (command.empty() ? "" : " ") + "--help`");
@@ -184,7 +235,17 @@ int parseAndRun(const CLI::App& app, const std::string& name, std::span<const st
 
 int dispatch(const Words& words) {
   CLI::App app("Runs CUDA programs with no GPU, and finds their bugs.", "ocelot");
-  app.footer("With no command, `ocelot [FLAGS] PROGRAM [ARGS]` stands in for compute-sanitizer.");
+  app.footer(
+      "Build with `nvcc -lineinfo -g`, so that findings name their source lines. Examples:\n"
+      "  ocelot run ./a.out\n"
+      "  ocelot run --check all --sarif findings.sarif -- ctest\n"
+      "  ocelot profile ./a.out\n"
+      "  ocelot run --help\n\n"
+      "With no command, `ocelot [FLAGS] PROGRAM [ARGS]` stands in for compute-sanitizer.\n"
+      "Settings are also read from ./configure.ocelot. NO_COLOR=1 turns colour off.\n\n"
+      "The exit status of a run is the program's, or 1 if that is 0 and there are findings.\n"
+      "It is 2 for a wrong flag or setting, 126 if the program cannot run, and 127 if it is "
+      "missing.");
   app.set_version_flag("-v,--version", "ocelot " OCELOT_VERSION);
   app.require_subcommand(0, 1);
   addRun(app);
@@ -196,7 +257,12 @@ int dispatch(const Words& words) {
   const CLI::App* reportCommand = addReport(app, reportArguments);
   ParseOptions parseOptions;
   const CLI::App* parseCommand = addParse(app, parseOptions);
+  std::string shell;
+  const CLI::App* completionCommand = addCompletion(app, shell);
+  const CLI::App* manualCommand = addManual(app);
 
+  if (!words.empty() && words.front() == "--complete")
+    return print(complete(describe(app), std::span(words).subspan(1)));
   if (runsProgram(app, words))
     return parseAndRun(app, "run", words, {}, [](const RunArguments& given) { return run(given); });
   if (!words.empty() && words.front() == "profile")
@@ -219,6 +285,8 @@ int dispatch(const Words& words) {
   if (*replayCommand) return replay(std::move(replayArguments));
   if (*reportCommand) return reportMetrics(reportArguments);
   if (*parseCommand) return parse(parseOptions.file, parseOptions.print);
+  if (*completionCommand) return print(completionScript(shell));
+  if (*manualCommand) return print(manualPage(describe(app), "OcelotConfig"));
   return badUsage("name a command, such as `ocelot run ./a.out`");
 }
 
