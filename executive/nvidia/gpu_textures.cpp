@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "executive/nvidia/array_formats.h"
+#include "executive/texture/detail.h"
 
 namespace ocelot::nvidia {
 namespace {
@@ -45,7 +46,7 @@ CUDA_TEXTURE_DESC samplingOf(const texture::Sampler& sampler, Format format) {
   const auto detail = [](std::int32_t fixed) { return static_cast<float>(fixed) / texture::kOne; };
   CUDA_TEXTURE_DESC sampling{.filterMode = filter(sampler.linear),
                              .mipmapFilterMode = filter(sampler.linearLevels),
-                             .mipmapLevelBias = detail(sampler.bias),
+                             .mipmapLevelBias = requestedBias(sampler),
                              .minMipmapLevelClamp = detail(sampler.lowestDetail),
                              .maxMipmapLevelClamp = detail(sampler.highestDetail)};
   for (unsigned axis = 0; axis < sampler.modes.size(); ++axis) {

@@ -141,6 +141,13 @@ std::int32_t toFixed(float value, float lowest, float highest) {
   return static_cast<std::int32_t>(std::clamp(sanitized(value), lowest, highest) * kOne);
 }
 
+// Where the blend of two levels starts, in 256ths. The driver takes this from the bias before it
+// cuts that off, and Sampler::bias has its whole part added again.
+float blendStart(const Sampler& sampler) {
+  return kOne / 2.0F * static_cast<float>(sampler.blendSlope - Sampler::kEvenSlope) /
+         static_cast<float>(sampler.blendSlope);
+}
+
 }  // namespace
 
 std::int32_t detailFromLevel(float level) { return toFixed(level, -128, 128); }
@@ -166,9 +173,18 @@ std::int32_t detailFromGradients(const Image& image, const Vector& point,
 
 void limitDetail(Sampler& sampler, float bias, float lowest, float highest) {
   constexpr float kLimit = 15;
-  sampler.bias = toFixed(bias, -kLimit, kLimit);
+  const float start = blendStart(sampler);
+  sampler.bias =
+      static_cast<std::int32_t>(std::clamp(sanitized(bias), -kLimit, kLimit) * kOne - start) +
+      static_cast<std::int32_t>(start);
   sampler.lowestDetail = toFixed(lowest, 0, kLimit);
   sampler.highestDetail = toFixed(highest, 0, kLimit);
+}
+
+float requestedBias(const Sampler& sampler) {
+  const float start = blendStart(sampler);
+  const float cut = static_cast<float>(sampler.bias) - std::trunc(start);
+  return (cut + std::copysign(0.5F, cut) + start) / kOne;
 }
 
 }  // namespace ocelot::texture

@@ -14,5 +14,7 @@ std::int32_t detailFromGradients(const Image& image, const Vector& point,
 
 // Sets the sampler's bias and clamps.
 void limitDetail(Sampler& sampler, float bias, float lowest, float highest);
+// A bias for which that gives the sampler's.
+float requestedBias(const Sampler& sampler);
 
 }  // namespace ocelot::texture
