@@ -38,8 +38,9 @@ class Bench:
         with self.folder() as folder:
             seconds = self.seconds(["sparse"], "--checkpoint", folder)
             files = [file.stat() for file in Path(folder).iterdir()]
-        self.judge("10,000 launches that change 4 KB of 1 GB of noise, MB", sum(f.st_size for f in files) / 1e6, MOST_MEGABYTES)
-        print(f"  {sum(f.st_blocks for f in files) * 512 / 1e6:.0f} MB of disk blocks, {seconds * 100:.0f} us a launch")
+        blocks = sum(file.st_blocks for file in files) * 512 / 1e6
+        self.judge("10,000 launches that change 4 KB of 1 GB of noise, MB of disk blocks", blocks, MOST_MEGABYTES)
+        print(f"  {sum(file.st_size for file in files) / 1e6:.1f} MB of bytes, {seconds * 100:.0f} us a launch")
 
     def zstd(self, task: str) -> float:
         with self.folder() as folder:

@@ -136,9 +136,11 @@ void Footprint::touch(Address address, std::uint64_t size, const Touch& touch) {
   }
 }
 
-void Footprint::touchAndOpen(Address address, std::uint64_t size, const Touch& touch) {
+void Footprint::touchAndOpen(Address address, std::uint64_t size, const Touch& touch,
+                             bool beginsAccess) {
   Buffer* const buffer = find(address);
   if (buffer == nullptr) return mentionNeighbours(address);
+  if (beginsAccess) buffer->contents->countSlowAccess();
   const BufferInfo& info = buffer->info;
   const std::uint64_t offset = std::min(address - info.address, info.size - 1);
   const std::uint64_t part = std::min(size, info.size - offset);
@@ -161,7 +163,7 @@ void Footprint::touchLanes(const Address* addresses, LaneMask lanes, std::uint32
                            const Touch& touch) {
   Windows& windows = ownWindows();
   // Scattered lanes need one window around them all, and windows merge as they grow.
-  bool widen = ++windows.declined % kWideningPeriod == 0;
+  bool widen = ++windows.declined % kWideningPeriod == 0, first = true;
   while (lanes != 0) {
     const Address begin = addresses[std::countr_zero(lanes)];
     Address end = begin + bytes;
@@ -172,7 +174,8 @@ void Footprint::touchLanes(const Address* addresses, LaneMask lanes, std::uint32
     }
     if (isOnChip(begin) || end <= begin) continue;
     const bool open = windows.table.at(begin).locate(begin, end - begin, touch.writes()) != nullptr;
-    if (std::exchange(widen, false) || !open) touchAndOpen(begin, end - begin, touch);
+    if (std::exchange(widen, false) || !open)
+      touchAndOpen(begin, end - begin, touch, std::exchange(first, false));
   }
 }
 

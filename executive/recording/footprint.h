@@ -66,7 +66,7 @@ class Footprint {
   Buffer* find(Address address);
   Buffer& add(const Allocation& allocation);
   void mentionNeighbours(Address address);
-  void touchAndOpen(Address address, std::uint64_t size, const Touch& touch);
+  void touchAndOpen(Address address, std::uint64_t size, const Touch& touch, bool beginsAccess);
 
   DeviceMemory& memory_;
   const PageTable& pages_;

@@ -11,6 +11,8 @@ constexpr std::uint64_t kGranule = 32, kChunk = std::uint64_t{64} << 10;
 constexpr std::uint64_t kSmallBuffer = 4096;  // Taken whole.
 // Telling is slow, so a launch that keeps at it gets wider windows.
 constexpr std::uint64_t kMostFineTouches = 1 << 12, kMostExactTouches = 1 << 13;
+// It gets them sooner if it keeps to a few chunks, which then cost less than following it does.
+constexpr std::uint64_t kFreeSlowAccesses = 512, kSlowAccessesPerChunk = 64;
 
 MemoryRange widened(MemoryRange range, std::uint64_t unit, std::uint64_t limit) {
   const std::uint64_t begin = range.offset / unit * unit;
@@ -57,12 +59,14 @@ bool TouchedBuffer::staysFine(MemoryRange range) const {
   saved_.ranges().forEachGap(widened(range, kGranule, size_),
                              [&](MemoryRange gap) { total += gap.size; });
   if (host_) return total <= kChunk;
-  return total <= std::min(kChunk, size_ / 2) && fineTouches_ < kMostFineTouches;
+  return total <= std::min(kChunk, size_ / 2) && fineTouches_ < kMostFineTouches &&
+         slowAccesses_ < std::max(kFreeSlowAccesses, kSlowAccessesPerChunk * fineChunks_.size());
 }
 
 TouchedBuffer::Window TouchedBuffer::touchFinely(MemoryRange range, const Touch& touch,
                                                  bool launchPolls) {
   saved_.save(widened(range, kGranule, size_), bytes_);
+  fineChunks_.insert(range.offset / kChunk);
   if (++fineTouches_ > kMostExactTouches && host_ && !launchPolls) {
     changedByHost_ = host_->affectLaunch();
     host_.reset();

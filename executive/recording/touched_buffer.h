@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
@@ -24,6 +25,8 @@ class TouchedBuffer {
 
   // Just before an access. `launchPolls` says that the launch may be waiting for someone.
   Window touch(MemoryRange range, const Touch& touch, bool launchPolls);
+  // A warp's access has taken the slow path for this buffer.
+  void countSlowAccess() { slowAccesses_.fetch_add(1, std::memory_order_relaxed); }
   void touchAll(bool writes);
 
   // Hands over the remaining pieces, and if asked, what may have changed.
@@ -51,6 +54,8 @@ class TouchedBuffer {
   mutable std::mutex mutex_;
   bool fine_, written_ = false;
   std::uint64_t fineTouches_ = 0;
+  std::atomic<std::uint64_t> slowAccesses_ = 0;
+  std::set<std::uint64_t> fineChunks_;
   SavedBytes saved_;
   std::optional<HostChanges> host_;  // For as long as every write is seen.
   bool changedByHost_ = false;

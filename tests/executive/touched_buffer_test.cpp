@@ -62,6 +62,21 @@ TEST_CASE("whatever a launch may touch is recorded as it was before and after") 
   CHECK(wrong == 0);
 }
 
+TEST_CASE("many slow accesses make whole chunks of a few places, but not of scattered ones") {
+  constexpr std::uint64_t kChunk = 64 << 10, kAccesses = 1000;
+  const std::uint64_t chunks = GENERATE(2, 20);
+  const std::vector<std::byte> memory(chunks * kChunk);
+  Copies copies(memory.size());
+  TouchedBuffer buffer({1, memory.size(), AllocationKind::Device}, memory.data(), copies);
+  for (std::uint64_t access = 0; access < kAccesses; ++access) {
+    buffer.countSlowAccess();
+    buffer.touch({access % chunks * kChunk, 4}, {AccessKind::Read}, false);
+  }
+  buffer.finish(true);
+  const std::uint64_t recorded = std::ranges::count(copies.first, 0);
+  CHECK(recorded == chunks * (chunks == 2 ? kChunk : 32));
+}
+
 TEST_CASE("the host's writes are left out, and noticed where the launch reads them") {
   const std::uint64_t changed = GENERATE(4, 8);
   std::vector<std::byte> memory(64);
