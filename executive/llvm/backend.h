@@ -1,5 +1,5 @@
-// What libocelot-llvm.so offers. It is loaded when a kernel first needs it. Thread-safe, and no
-// exception leaves it.
+// What libocelot-llvm.so offers. It is loaded when a kernel first needs it. It serves one thread
+// at a time, and no exception leaves it.
 #pragma once
 
 #include <memory>

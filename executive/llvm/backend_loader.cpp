@@ -5,9 +5,11 @@
 #include <fmt/core.h>
 #include <link.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <filesystem>
 
 #include "executive/emulated/handlers/simd.h"
@@ -38,6 +40,36 @@ const std::string& backendPath() {
   return path;
 }
 
+Backend* load() {
+  // The application may have an LLVM of its own. Ours has versioned symbols, and stays local.
+  void* const library = dlopen(backendPath().c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  const auto get =
+      reinterpret_cast<GetBackend>(library != nullptr ? dlsym(library, kBackendSymbol) : nullptr);
+  if (get == nullptr) throw Error(dlerror());
+  loaded = true;
+  return get();
+}
+
+std::recursive_mutex mutex;  // A signal's handler may call exit on the thread that holds it.
+std::atomic<pid_t> user = 0;
+std::atomic<bool> exiting = false;
+
+// Waits for the work in progress, and refuses any later. The child of a fork has none.
+void closeForExit() {
+  exiting = true;
+  if (user == getpid()) const std::lock_guard wait(mutex);
+}
+
+// LLVM adds destructors as it loads and works, so they can be ahead of any handler of ours. Only
+// those of the exiting thread's own variables come earlier, and only exit runs the main thread's.
+[[gnu::constructor]] void watchMainThread() {
+  struct Watch {
+    ~Watch() { closeForExit(); }
+  };
+  if (gettid() != getpid()) return;
+  [[maybe_unused]] thread_local const Watch watch;
+}
+
 }  // namespace
 
 const std::string& whyUnavailable() {
@@ -63,19 +95,16 @@ std::string backendIdentity() {
   return identity;
 }
 
-Backend& backend() {
-  static Backend* const instance = [] {
-    // The application may have an LLVM of its own. Ours has versioned symbols, and stays local.
-    void* const library = dlopen(backendPath().c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    const auto get =
-        reinterpret_cast<GetBackend>(library != nullptr ? dlsym(library, kBackendSymbol) : nullptr);
-    if (get == nullptr) throw Error(dlerror());
-    loaded = true;
-    return get();
-  }();
-  return *instance;
+bool isBackendLoaded() { return loaded; }
+
+BackendUse::BackendUse() : lock_(mutex) {
+  user = getpid();
+  if (exiting) throw Error("the process is exiting");
+  static Backend* const instance = load();
+  backend_ = instance;
 }
 
-bool isBackendLoaded() { return loaded; }
+// Each time, to get ahead of the destructors that this use has added.
+BackendUse::~BackendUse() { std::atexit(closeForExit); }
 
 }  // namespace ocelot::jit

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <string>
 
 #include "executive/llvm/backend.h"
@@ -12,7 +13,21 @@ const std::string& whyUnavailable();
 std::string backendIdentity();
 
 bool isBackendLoaded();
-// Throws Error if it cannot be loaded.
-Backend& backend();
+
+// While one lives, `exit` waits: it would run LLVM's destructors under the work in progress.
+class BackendUse {
+ public:
+  // Throws Error if LLVM cannot be loaded, or the process is exiting.
+  BackendUse();
+  BackendUse(const BackendUse&) = delete;
+  BackendUse& operator=(const BackendUse&) = delete;
+  ~BackendUse();
+
+  Backend* operator->() const { return backend_; }
+
+ private:
+  std::lock_guard<std::recursive_mutex> lock_;
+  Backend* backend_ = nullptr;
+};
 
 }  // namespace ocelot::jit

@@ -172,11 +172,11 @@ class Tiers final : public emulated::Speedup {
                                               nanoseconds(asked_) / 1s));
         return nullptr;
       }
-      object = backend().compile(variant->plan, options_.effort, reason);
+      object = BackendUse()->compile(variant->plan, options_.effort, reason);
       if (object->empty()) throw Error(reason);
       cache_.store(fingerprint, *object);
     }
-    variant->code = backend().link(*object, reason);
+    variant->code = BackendUse()->link(*object, reason);
     if (!variant->code) throw Error(reason);
     if (options_.namesForPerf) nameForPerf(kernel_, *variant->code, object->size());
     if (options_.verbose) {

@@ -8,7 +8,6 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 
 #include <array>
-#include <mutex>
 #include <stdexcept>
 
 #include "executive/llvm/codegen/control.h"
@@ -149,12 +148,6 @@ class OrcBackend final : public Backend {
     return guarded(reason, [&] { return loadShadow(object); });
   }
 
-  // Waits for work in progress, and refuses any later.
-  void close() {
-    const std::lock_guard lock(mutex_);
-    closed_ = true;
-  }
-
  private:
   struct Loaded {
     LLVMOrcResourceTrackerRef tracker;
@@ -163,9 +156,7 @@ class OrcBackend final : public Backend {
 
   template <class Work>
   std::invoke_result_t<Work> guarded(std::string& reason, Work work) {
-    const std::lock_guard lock(mutex_);
     try {
-      if (closed_) throw std::runtime_error("the process is exiting");
       return work();
     } catch (const std::exception& error) {
       reason = error.what();
@@ -215,8 +206,6 @@ class OrcBackend final : public Backend {
     });
   }
 
-  std::mutex mutex_;
-  bool closed_ = false;
   LLVMOrcLLJITRef jit_ = nullptr;
   std::vector<Loaded> loaded_;
   unsigned libraries_ = 0;
@@ -226,8 +215,6 @@ class OrcBackend final : public Backend {
 
 extern "C" [[gnu::visibility("default")]] Backend* ocelot_llvm_backend() {
   static auto* const backend = new OrcBackend;
-  // This runs at exit before the destructors of LLVM, which was loaded earlier.
-  [[maybe_unused]] static const int closing = std::atexit([] { backend->close(); });
   return backend;
 }
 

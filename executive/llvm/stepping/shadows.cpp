@@ -55,7 +55,7 @@ ShadowPlan planOf(const ptx::PtxText& text) {
 std::string compile(const ShadowPlan& plan) {
   if (plan.functions.empty()) return {};
   std::string reason;
-  std::string object = backend().compileShadow(plan, reason);
+  std::string object = BackendUse()->compileShadow(plan, reason);
   if (object.empty()) throw Error(reason);
   return object;
 }
@@ -67,7 +67,7 @@ void load(Shadows& all, const ptx::PtxText& text) {
   const std::string object = compile(plan);
   if (object.empty()) return;
   std::string reason;
-  const void* const table = backend().linkShadow(object, reason);
+  const void* const table = BackendUse()->linkShadow(object, reason);
   if (table == nullptr) throw Error(reason);
   for (const ShadowFunction& function : plan.functions) {
     if (function.isKernel) all.kernels.insert(function.name);

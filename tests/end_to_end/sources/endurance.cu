@@ -3,6 +3,8 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
+#include <fstream>
 #include <map>
 #include <string>
 #include <thread>
@@ -219,6 +221,19 @@ void forkAndExec() {
   again();
 }
 
+bool hasLlvm() {
+  std::string maps;
+  std::getline(std::ifstream("/proc/self/maps"), maps, '\0');
+  return maps.find("libLLVM") != std::string::npos;
+}
+
+void exitWhileCompiling() {
+  endless<<<1, 32>>>(counters(), 2);  // One warp alone does end.
+  while (!hasLlvm()) usleep(100);
+  const std::clock_t end = std::clock() + std::atoi(std::getenv("CPU_MICROSECONDS"));
+  while (std::clock() < end && cudaStreamQuery(nullptr) == cudaErrorNotReady) usleep(1000);
+}
+
 int main(int, char** arguments) {
 #define SITUATION(name) {#name, name}
   const std::map<std::string, void (*)()> situations = {SITUATION(answer),
@@ -232,6 +247,7 @@ int main(int, char** arguments) {
                                                         SITUATION(vastAllocation),
                                                         SITUATION(outOfMemory),
                                                         SITUATION(vastGrid),
-                                                        SITUATION(forkAndExec)};
+                                                        SITUATION(forkAndExec),
+                                                        SITUATION(exitWhileCompiling)};
   situations.at(arguments[1])();
 }
