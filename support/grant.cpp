@@ -54,9 +54,13 @@ void grantDevices(Request& request, std::vector<std::string>& warnings) {
   request.configuration.devices = std::move(devices);
 }
 
+bool usesGpu(const Configuration& configuration) {
+  return std::ranges::count(configuration.devices, "nvidia") != 0;
+}
+
 void grantMetrics(Configuration& configuration, std::vector<std::string>& warnings) {
   MetricSettings& settings = configuration.metrics;
-  if (settings.any() && std::ranges::count(configuration.devices, "nvidia") != 0) {
+  if (settings.any() && usesGpu(configuration)) {
     warnings.emplace_back(
         "on the nvidia device only times and API calls are measured: its counts stay 0");
   }
@@ -76,6 +80,8 @@ Configuration grant(Request request, std::vector<std::string>& warnings) {
   Configuration& configuration = request.configuration;
   grantDevices(request, warnings);
   grantMetrics(configuration, warnings);
+  if (configuration.timeoutSeconds != 0 && usesGpu(configuration))
+    warnings.emplace_back("a launch on the nvidia device has no time limit");
   return std::move(configuration);
 }
 

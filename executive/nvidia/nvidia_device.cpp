@@ -36,6 +36,7 @@ struct Gpu {
   std::mutex mutex;
   DeviceLimits limits;
   CUevent beforeKernel = nullptr, afterKernel = nullptr;
+  bool heapIsUsed = false;  // Any later kernel may follow a pointer into it.
 };
 
 thread_local std::uint64_t kernelTime = 0;
@@ -52,8 +53,9 @@ LaunchStatus statusOf(CUresult result) {
 }
 
 // The GPU does not say what a kernel did, so this goes by what it might.
-void tellOfObstacles(const ReachedCode& code, executive::LaunchWatch& watch) {
+void tellOfObstacles(const ReachedCode& code, const Gpu& gpu, executive::LaunchWatch& watch) {
   if (code.usesHeap) watch.usesUnseenHeap();
+  if (gpu.heapIsUsed) watch.mayUseUnseenHeap();
   for (const ptx::Body& body : code.bodies) watch.readsClock(body);
 }
 
@@ -81,7 +83,8 @@ class NvidiaDevice final : public executive::Device {
         kernel.resources.staticSharedBytes, launch.dynamicSharedBytes};
     info.device = options_.ordinal;
     info.work = launch.work;
-    if (launch.watch != nullptr) tellOfObstacles(kernel.code, *launch.watch);
+    if (launch.watch != nullptr) tellOfObstacles(kernel.code, gpu_, *launch.watch);
+    gpu_.heapIsUsed = gpu_.heapIsUsed || kernel.code.usesHeap;
     const executive::DeviceMemory::Pin pin(memory_);
     executive::LaunchResult result;
     try {

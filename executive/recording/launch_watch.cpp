@@ -32,7 +32,8 @@ struct LaunchWatch::State {
   std::vector<HeapCall> heapCalls;
   std::multimap<CallKey, Address> script;  // Each thread's calls are in order.
   std::set<const ptx::Body*> clockReaders;
-  std::atomic<bool> orderMatters = false, readsGridId = false, usesUnseenHeap = false;
+  std::atomic<bool> orderMatters = false, readsGridId = false;
+  std::atomic<bool> usesUnseenHeap = false, mayUseUnseenHeap = false;
 
   std::optional<Address> takeScripted(const HeapCall& call) {
     const auto next = script.lower_bound(keyOf(call));
@@ -88,6 +89,8 @@ void LaunchWatch::readsGridId() { state_->readsGridId = true; }
 
 void LaunchWatch::usesUnseenHeap() { state_->usesUnseenHeap = true; }
 
+void LaunchWatch::mayUseUnseenHeap() { state_->mayUseUnseenHeap = true; }
+
 void LaunchWatch::takeEverything() {
   if (footprint_ == nullptr) return;
   footprint_->touchEverything();
@@ -106,6 +109,8 @@ void LaunchWatch::describe(LaunchOutcome& outcome) const {
   for (const ptx::Body* function : state_->clockReaders) {
     if (resultsDependOnClock(*function)) outcome.obstacle = "its results depend on a clock";
   }
+  if (state_->mayUseUnseenHeap)
+    outcome.doubt = "an earlier kernel used the GPU's own heap, which is not captured";
   if (state_->orderMatters) {
     outcome.doubt = "its blocks ran side by side, and their order may matter (see --workers)";
   }

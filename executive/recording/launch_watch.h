@@ -47,6 +47,7 @@ class LaunchWatch {
   // For a device that tells none of the above.
   void takeEverything();
   void usesUnseenHeap();
+  void mayUseUnseenHeap();
   // Fills in the textures, the heap's calls, and any obstacle or doubt.
   void describe(LaunchOutcome& outcome) const;
 

@@ -10,9 +10,13 @@ OUTPUT = "cudaSuccess 32 0x1.d5d818p+0 0x1.d6827cp-1\n"
 
 
 class NvidiaDevice(CheckpointTest):
-    def test_launches_captured_on_an_h100_replay(self):
+    def test_launches_captured_on_hardware_replay(self):
         for device in ("emulated", "llvm"):
-            self.assert_replays(self.replay("--device", device, ROOT / "tests/checkpoints/hardware"), 2)
+            self.assert_replays(self.replay("--device", device, ROOT / "tests/checkpoints/hardware"), 5)
+
+    def test_textures_give_what_an_h100_printed(self):
+        result = self.ocelot_run(compile_cuda("on_hardware_textures.cu", "-arch=compute_90"))
+        self.assert_prints(result, "cudaSuccess e5d9abec\ncudaSuccess 5a460ab5\ncudaSuccess\n")
 
     def run_with_driver(self, driver):
         program = compile_cuda("on_hardware.cu", "-arch=compute_90")

@@ -2,12 +2,13 @@
 
 import re
 import shutil
+import signal
 import unittest
 from pathlib import Path
 from xml.etree import ElementTree
 
 from checkpoint_harness import CheckpointTest
-from harness import BUILD, ROOT
+from harness import BUILD, OCELOT, ROOT, TIMEOUT
 
 SAMPLES = ROOT / "tests/checkpoints/version1"
 
@@ -87,9 +88,21 @@ class Replay(CheckpointTest):
         self.assertIn("it failed with launch-failure, but the original launch succeeded", self.substitute("trap;").stdout)
         spin = self.write("spin.ptx", SCALE.format("again: ld.volatile.global.u32 n, [count]; add.u32 n, n, 1; "
                                                    "st.global.u32 [count], n; bra again;"))  # fmt: skip
-        result = self.replay("--ptx", spin, "--timeout", "1", "saved/check0.trace")
-        self.assert_replays(result, 0, 1)
+        result = self.replay("--ptx", spin, "--timeout", "1", "--report", "report.json", "saved/check0.trace", "saved/check1.trace")
+        self.assert_replays(result, 1, 1)
+        self.assertEqual([finding["kind"] for finding in self.read_report()], ["timeout"])
+        self.assertIn("32 threads of 1 block were at instruction", result.stderr)
         self.assertIn("did not finish within 1 second", result.stdout)
+
+    def test_ctrl_c_still_writes_the_reports(self) -> None:
+        spin = self.write("spin.ptx", SCALE.format("again: st.volatile.global.u32 [count], n; bra again;"))
+        flags = ("--ptx", spin, "--verbose", "--junit", "results.xml", "--report", "report.json")
+        process = self.start("env", "--default-signal", OCELOT, "replay", *flags, "saved/check1.trace", "saved/check2.trace")
+        self.assertIn("passed saved/check1.trace", process.stdout.readline())
+        process.send_signal(signal.SIGINT)
+        self.assertEqual((process.wait(TIMEOUT), process.stdout.read()), (-signal.SIGINT, "1 skipped\n1 passed, 0 failed\n"))
+        self.assertIn("the replay was interrupted", (self.folder / "results.xml").read_text())
+        self.assertLessEqual({finding["kind"] for finding in self.read_report()}, {"interrupted"})
 
     def test_a_launch_that_takes_too_much_memory_is_stopped(self) -> None:
         greedy = ".local .b32 pile[120000]; st.local.u32 [pile], n; again: st.volatile.global.u32 [count], n; bra again;"

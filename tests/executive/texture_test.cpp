@@ -6,6 +6,7 @@
 
 #include "executive/emulated/instructions/texture_rows.h"
 #include "executive/texture/cube.h"
+#include "executive/texture/detail.h"
 #include "executive/texture/object_table.h"
 #include "executive/texture/reader.h"
 
@@ -96,6 +97,22 @@ float randomCoordinate(std::mt19937& random, float extent) {
 }
 
 }  // namespace
+
+TEST_CASE("a bias is cut as on an H100, and can be asked for again") {
+  const auto [slope, asked, cut] =
+      GENERATE(table<std::uint8_t, float, std::int32_t>({{4, 0.3F, 76},
+                                                         {6, 0.3F, 76},
+                                                         {7, 0.3F, 75},
+                                                         {8, -0.3F, -76},
+                                                         {6, -0.3F, -77},
+                                                         {7, 0, 0},
+                                                         {6, 1, 255}}));
+  Sampler sampler{.blendSlope = slope};
+  limitDetail(sampler, asked, 0, 0);
+  CHECK(sampler.bias == cut);
+  limitDetail(sampler, requestedBias(sampler), 0, 0);
+  CHECK(sampler.bias == cut);
+}
 
 TEST_CASE("only the handle of a live object finds a descriptor") {
   ObjectTable table;

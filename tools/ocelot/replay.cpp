@@ -14,6 +14,7 @@
 #include "support/kernel_names.h"
 #include "support/path_pattern.h"
 #include "support/report.h"
+#include "support/signals.h"
 #include "support/status_line.h"
 #include "support/text.h"
 #include "tools/exit_status.h"
@@ -197,7 +198,9 @@ std::string fileOfRank(const std::string& pattern, const std::optional<Shard>& r
   return path.insert(path.size() - extension, fmt::format(".{}", rank->index));
 }
 
-int runAll(const Files& files, const ReplayArguments& arguments, const std::string& junitFile) {
+// Gives the exit status, and any signal that has cut the run short.
+std::pair<int, int> runAll(const Files& files, const ReplayArguments& arguments,
+                           const std::string& junitFile) {
   const Configuration configuration = exportConfiguration(arguments.flags);
   exportSetting("checkpoint.enabled", "false");
   ReportCollector collector(configuration);
@@ -205,21 +208,24 @@ int runAll(const Files& files, const ReplayArguments& arguments, const std::stri
 
   std::vector<Verdict> verdicts;
   bool differs = false, hasFindings = false;
-  replayInWorkers(files, arguments, configuration, [&](std::size_t index, Verdict verdict) {
-    differs = differs || verdict.status == Status::Failed;
-    // A fault that was recorded is the expected result, unless the user has asked for checks.
-    const bool expected = verdict.failedAsRecorded && !arguments.flags.contains("--check");
-    if (verdict.findings != 0 && !expected && verdict.status != Status::Unreadable) {
-      hasFindings = true;
-      verdict.status = Status::Failed;
-      verdict.reasons.emplace_back("the checks found a mistake");
-    }
-    show(files[index], verdict, arguments);
-    if (junitFile.empty()) verdict.output = {};
-    verdicts.push_back(std::move(verdict));
-    showStatus(fmt::format("replayed {} of {}", verdicts.size(), files.size()));
-  });
+  const int signal =
+      replayInWorkers(files, arguments, configuration, [&](std::size_t index, Verdict verdict) {
+        differs = differs || verdict.status == Status::Failed;
+        // A fault that was recorded is the expected result, unless the user has asked for checks.
+        const bool expected = verdict.failedAsRecorded && !arguments.flags.contains("--check");
+        if (verdict.findings != 0 && !expected && verdict.status != Status::Unreadable) {
+          hasFindings = true;
+          verdict.status = Status::Failed;
+          verdict.reasons.emplace_back("the checks found a mistake");
+        }
+        show(files[index], verdict, arguments);
+        if (junitFile.empty()) verdict.output = {};
+        verdicts.push_back(std::move(verdict));
+        showStatus(fmt::format("replayed {} of {}", verdicts.size(), files.size()));
+      });
   clearStatus();
+  verdicts.resize(files.size(),
+                  {.status = Status::Skipped, .reasons = {"the replay was interrupted"}});
 
   const auto count = [&](Status status) {
     return std::ranges::count(verdicts, status, &Verdict::status);
@@ -232,9 +238,9 @@ int runAll(const Files& files, const ReplayArguments& arguments, const std::stri
   if (count(Status::Skipped) != 0) fmt::print("{} skipped\n", count(Status::Skipped));
   fmt::print("{} passed, {} failed\n", count(Status::Passed),
              count(Status::Failed) + count(Status::Unreadable));
-  if (count(Status::Unreadable) != 0) return kBadUsage;
-  if (differs || reportFailed || (unused && arguments.shard.empty())) return kFailure;
-  return hasFindings ? configuration.errorExitCode : 0;
+  if (count(Status::Unreadable) != 0) return {kBadUsage, signal};
+  if (differs || reportFailed || (unused && arguments.shard.empty())) return {kFailure, signal};
+  return {hasFindings ? configuration.errorExitCode : 0, signal};
 }
 
 }  // namespace
@@ -265,8 +271,11 @@ int replay(ReplayArguments arguments) {
   }
   if (arguments.list) return list(files);
   completeOptions(arguments);
-  return runAll(files, arguments,
-                arguments.junitFile.empty() ? "" : fileOfRank(arguments.junitFile, rank));
+  const auto [status, signal] = runAll(
+      files, arguments, arguments.junitFile.empty() ? "" : fileOfRank(arguments.junitFile, rank));
+  std::fflush(stdout);
+  if (signal != 0) dieBy(signal);
+  return status;
 }
 
 }  // namespace ocelot::tools

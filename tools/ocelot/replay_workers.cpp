@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -27,10 +28,21 @@ namespace {
 
 using checkpoint::File;
 using checkpoint::Verdict;
+using Clock = std::chrono::steady_clock;
 
-// A worker's status when its device is not set up as the next checkpoint needs.
+// A worker's status when its device cannot serve the next checkpoint.
 constexpr int kWantsSuccessor = 86;
 constexpr int kWatchMilliseconds = 100;
+// The device ends a launch that takes too long, and says where it was. An alarm ends all else.
+constexpr std::uint64_t kSecondsToReport = 5;
+
+volatile std::sig_atomic_t stoppingSignal = 0;
+
+void setStoppingAction(void (*action)(int)) {
+  for (const int signal : {SIGINT, SIGTERM}) {
+    if (std::signal(signal, action) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+}
 
 std::uint64_t residentBytes(pid_t process) {
   std::uint64_t mapped = 0, resident = 0;
@@ -80,13 +92,16 @@ class Replayer {
       verdict.kernel = checkpoint.setup.kernel;
       verdict.launch = checkpoint.origin.launch;
       const LaunchOutcome& outcome = checkpoint.outcome;
-      if (!outcome.obstacle.empty() && !arguments_.all) {
+      if (const std::string obstacle = obstacleTo(checkpoint);
+          !obstacle.empty() && !arguments_.all) {
         verdict.status = Verdict::Status::Skipped;
-        verdict.reasons = {printable(outcome.obstacle)};
+        verdict.reasons = {printable(obstacle)};
         return verdict;
       }
       startDevice(checkpoint.origin);
       function_(file, arguments_.options, verdict);
+      // After a fault, a GPU refuses all that its process asks.
+      spoiled_ = onGpu() && (verdict.failedAsRecorded || verdict.status == Verdict::Status::Failed);
       const std::string& excuse = outcome.obstacle.empty() ? outcome.doubt : outcome.obstacle;
       if (verdict.status == Verdict::Status::Failed && !excuse.empty()) {
         verdict.reasons.push_back("noted at capture: " + printable(excuse));
@@ -99,6 +114,18 @@ class Replayer {
   }
 
  private:
+  bool onGpu() const { return configuration_.devices.front() == "nvidia"; }
+
+  std::string obstacleTo(const checkpoint::Checkpoint& checkpoint) const {
+    const auto comesOrGoes = [](const checkpoint::Buffer& buffer) {
+      return buffer.kind == AllocationKind::Heap &&
+             (buffer.lifetime == Lifetime::Allocated || buffer.lifetime == Lifetime::Freed);
+    };
+    if (onGpu() && std::ranges::any_of(checkpoint.buffers, comesOrGoes))
+      return "it calls malloc or free, and a GPU's heap has other addresses";
+    return checkpoint.outcome.obstacle;
+  }
+
   // One worker and one seed repeat a launch exactly, so those are kept unless others are asked for.
   void startDevice(const checkpoint::Origin& origin) {
     const auto isFree = [&](const char* flag, std::uint64_t value) {
@@ -108,10 +135,11 @@ class Replayer {
         isFree("--workers", configuration_.workers) && origin.workers == 1 ? 1
                                                                            : configuration_.workers,
         isFree("--seed", configuration_.seed) ? origin.seed : configuration_.seed};
-    if (function_ != nullptr && schedule != schedule_) std::exit(kWantsSuccessor);
+    if (function_ != nullptr && (spoiled_ || schedule != schedule_)) std::exit(kWantsSuccessor);
     if (function_ != nullptr) return;
     schedule_ = schedule;
     exportSetting("executive.workerThreadLimit", std::to_string(schedule.first));
+    if (!onGpu()) exportSetting("executive.timeout", std::to_string(arguments_.timeoutSeconds));
     exportSetting("executive.seed", std::to_string(schedule.second));
     const std::string path = Installation::find().libraries() + "/libocelot.so";
     void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
@@ -124,6 +152,7 @@ class Replayer {
   const Configuration& configuration_;
   checkpoint::ReplayFunction* function_ = nullptr;
   std::pair<unsigned, std::uint64_t> schedule_;
+  bool spoiled_ = false;
 };
 
 class Pool {
@@ -138,15 +167,20 @@ class Pool {
   }
 
   ~Pool() {
+    for (const Worker& worker : workers_) {
+      if (stoppingSignal != 0 && worker.process > 0) kill(worker.process, stoppingSignal);
+    }
     for (Worker& worker : workers_) reap(worker);
   }
 
-  Verdict take(std::size_t index) {
+  // Nothing once a signal has come.
+  std::optional<Verdict> take(std::size_t index) {
     while (!finished_.contains(index)) {
       std::vector<pollfd> sockets;
       for (const Worker& worker : workers_)
         sockets.push_back({worker.socket.descriptor(), POLLIN, 0});
       poll(sockets.data(), sockets.size(), kWatchMilliseconds);
+      if (stoppingSignal != 0) return std::nullopt;
       for (std::size_t i = 0; i < workers_.size(); ++i) {
         if (sockets[i].revents != 0) {
           collect(workers_[i]);
@@ -165,6 +199,7 @@ class Pool {
     pid_t process = 0;
     File socket;
     std::size_t file = 0;
+    Clock::time_point since;
     bool overgrown = false;
   };
 
@@ -179,11 +214,12 @@ class Pool {
     // Kernels that print a great deal write to stdout themselves.
     dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
     std::signal(SIGALRM, SIG_DFL);
+    setStoppingAction(SIG_DFL);
     Replayer replayer(arguments_, configuration_);
     const std::uint64_t seconds =
         arguments_.timeoutSeconds * (1 + std::uint64_t{arguments_.options.repeat});
     while (const std::optional<std::size_t> index = receiveNumber(socket)) {
-      alarm(std::min<std::uint64_t>(seconds, INT32_MAX));
+      if (seconds != 0) alarm(std::min<std::uint64_t>(seconds + kSecondsToReport, INT32_MAX));
       const checkpoint::Bytes answer = checkpoint::encode(replayer.replay(files_[*index]));
       alarm(0);
       transmitNumber(socket, answer.size());
@@ -210,6 +246,7 @@ class Pool {
   void assign(Worker& worker, std::size_t file) {
     if (worker.process == 0) start(worker);
     worker.file = file;
+    worker.since = Clock::now();
     transmitNumber(worker.socket, file);
   }
 
@@ -223,16 +260,18 @@ class Pool {
     return status;
   }
 
-  std::string causeOfDeath(int status, bool overgrown) const {
-    if (overgrown)
+  std::string causeOfDeath(int status, const Worker& worker) const {
+    if (worker.overgrown) {
       return fmt::format("it took more than {} MB of memory; see --memory-limit",
                          mostResidentBytes() >> 20);
-    if (!WIFSIGNALED(status))
-      return fmt::format("its process ended with status {}", WEXITSTATUS(status));
-    if (WTERMSIG(status) != SIGALRM)
+    }
+    if (WIFSIGNALED(status) && WTERMSIG(status) != SIGALRM)
       return fmt::format("its process was killed: {}", strsignal(WTERMSIG(status)));
+    const std::chrono::seconds limit(arguments_.timeoutSeconds);
+    if (WIFEXITED(status) && (limit.count() == 0 || Clock::now() - worker.since < limit))
+      return fmt::format("its process ended with status {}", WEXITSTATUS(status));
     return fmt::format("it did not finish within {}; see --timeout",
-                       counted(arguments_.timeoutSeconds, "second"));
+                       counted(limit.count(), "second"));
   }
 
   void collect(Worker& worker) {
@@ -244,9 +283,9 @@ class Pool {
       const int status = reap(worker);
       if (WIFEXITED(status) && WEXITSTATUS(status) == kWantsSuccessor)
         return assign(worker, worker.file);
-      finished_[worker.file] = {
-          .status = Verdict::Status::Failed,
-          .reasons = {causeOfDeath(status, std::exchange(worker.overgrown, false))}};
+      finished_[worker.file] = {.status = Verdict::Status::Failed,
+                                .reasons = {causeOfDeath(status, worker)}};
+      worker.overgrown = false;
     }
     if (next_ < files_.size()) return assign(worker, next_++);
     reap(worker);
@@ -262,12 +301,18 @@ class Pool {
 
 }  // namespace
 
-void replayInWorkers(const std::vector<std::string>& files, const ReplayArguments& arguments,
-                     const Configuration& configuration,
-                     const std::function<void(std::size_t, Verdict)>& done) {
+int replayInWorkers(const std::vector<std::string>& files, const ReplayArguments& arguments,
+                    const Configuration& configuration,
+                    const std::function<void(std::size_t, Verdict)>& done) {
   std::signal(SIGCHLD, SIG_DFL);
+  setStoppingAction([](int signal) { stoppingSignal = signal; });
   Pool pool(files, arguments, configuration);
-  for (std::size_t index = 0; index < files.size(); ++index) done(index, pool.take(index));
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    std::optional<Verdict> verdict = pool.take(index);
+    if (!verdict) break;
+    done(index, std::move(*verdict));
+  }
+  return stoppingSignal;
 }
 
 }  // namespace ocelot::tools
