@@ -17,6 +17,8 @@ bool LaunchFilter::matches(std::string_view kernel) const {
 
 bool LaunchFilter::chooses(std::uint64_t number, std::string_view kernel) {
   if (!settings_.launches.holds(number)) return false;
+  const std::string* const refused = lastRefused_.load(std::memory_order_acquire);
+  if (refused != nullptr && *refused == kernel) return false;
   const std::lock_guard lock(mutex_);
   auto left = wanted_.find(kernel);
   if (left == wanted_.end()) {
@@ -26,7 +28,10 @@ bool LaunchFilter::chooses(std::uint64_t number, std::string_view kernel) {
     left = wanted_.emplace(kernel, matches(kernel) ? most : 0).first;
     anyMatched_ = anyMatched_ || left->second != 0;
   }
-  if (left->second == 0) return false;
+  if (left->second == 0) {
+    lastRefused_.store(&left->first, std::memory_order_release);
+    return false;
+  }
   --left->second;
   return true;
 }

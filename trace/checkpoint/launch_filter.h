@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -34,6 +35,7 @@ class LaunchFilter {
   std::mutex mutex_;
   // How many more launches of each kernel are wanted.
   std::unordered_map<std::string, std::uint64_t, NameHash, std::equal_to<>> wanted_;
+  std::atomic<const std::string*> lastRefused_ = nullptr;  // A key there, to be read with no lock.
   bool anyMatched_ = false;
 };
 
