@@ -81,13 +81,13 @@ install_dependencies() {
     use_cuda_13
 }
 
-# usage: configure [CMAKE OPTION...]
+# usage: [folder=FOLDER] configure [CMAKE OPTION...]
 configure() {
-    local first=()
-    if [[ ! -f build/CMakeCache.txt ]]; then
+    local first=() folder=${folder:-build}
+    if [[ ! -f $folder/CMakeCache.txt ]]; then
         first=(-DOCELOT_NVCC="$(command -v nvcc)")
         if command -v ninja >/dev/null; then first+=(-G Ninja); fi
         if command -v ccache >/dev/null; then first+=(-DCMAKE_{C,CXX}_COMPILER_LAUNCHER=ccache); fi
     fi
-    cmake -B build --log-level=WARNING "${first[@]}" "$@" >/dev/null
+    cmake -B "$folder" --log-level=WARNING "${first[@]}" "$@" >/dev/null
 }
