@@ -31,6 +31,7 @@ find_package(fmt REQUIRED)
 
 include(cmake/install.cmake)
 include(cmake/layers.cmake)
+include(cmake/sanitizers.cmake)
 include(cmake/toolkit.cmake)
 
 # Each layer uses only those before it.

@@ -45,6 +45,11 @@ def toolkit_library(name):
     return next((folder.resolve() / name for folder in folders if (folder / name).exists()), None)
 
 
+def unless_sanitized(reason):
+    """Marks a test that cannot work under `scripts/test --sanitize`."""
+    return unittest.skipIf("OCELOT_SANITIZER" in os.environ, f"with a sanitizer, {reason}")
+
+
 def line_of(source, text):
     """The number of the only line of the source that contains the text."""
     (number,) = (n for n, line in enumerate((SOURCES / source).read_text().splitlines(), 1) if text in line)

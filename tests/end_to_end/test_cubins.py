@@ -5,7 +5,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from harness import SOURCES, EndToEnd, compile_cuda
+from harness import SOURCES, EndToEnd, compile_cuda, unless_sanitized
 
 RUN_CUBIN = (sys.executable, SOURCES / "run_cubin.py")
 STORE = """__device__ inline void store(int* at) {
@@ -70,6 +70,7 @@ class Cubins(EndToEnd):
                 self.assert_prints(built, "")
                 self.assert_overrun_at(self.ocelot_run(*RUN_CUBIN, "named.cubin"), places)
 
+    @unless_sanitized("ptxas crashes")
     def test_a_cubin_from_elsewhere_is_refused_and_one_from_a_child_ptxas_runs(self):
         self.write("k.ptx", ".version 8.0\n.target sm_90\n.address_size 64\n.entry k(.param .u64 data) { ret; }")
         steps = self.execute("nvcc", "--dryrun", "-cubin", "k.ptx").stderr

@@ -5,14 +5,30 @@ import pty
 import shutil
 import signal
 import subprocess
+import sys
 import time
 import unittest
 from pathlib import Path
 
-from harness import OCELOT, TIMEOUT, EndToEnd, Result, compile_cuda, line_of
+from harness import OCELOT, TIMEOUT, EndToEnd, Result, compile_cuda, line_of, unless_sanitized
 
 SOURCE = "endurance.cu"
 ANSWER = "cudaSuccess\n42\n"
+UNLOADED = r"""#include <cstdio>
+__device__ int total;
+__global__ void count() {
+  while (atomicAdd(&total, 1) < 999999) {}
+  printf("%d\n", total);
+}
+extern "C" void start() { count<<<1, 1>>>(); }
+"""
+LOAD_TWICE = """import _ctypes, ctypes, sys
+for _ in range(2):
+    library = ctypes.CDLL(sys.argv[1])
+    library.start()
+    _ctypes.dlclose(library._handle)
+sys.exit(ctypes.CDLL("libcudart.so.13").cudaDeviceSynchronize())
+"""
 
 
 def program() -> Path:
@@ -27,8 +43,11 @@ class Loads(EndToEnd):
         for checks in ("memory", "all"):
             self.assert_prints(self.situation("manyThreads", "--check", checks), "16\n")
 
+    @unless_sanitized("freed memory is held back")
     def test_a_million_launches_leave_memory_flat(self) -> None:
-        self.assert_prints(self.situation("millionLaunches"), "cudaSuccess\n1000000 flat\n")
+        # The default device would load LLVM on the way.
+        for device in ("emulated", "llvm"):
+            self.assert_prints(self.situation("millionLaunches", "--device", device), "cudaSuccess\n1000000 flat\n")
 
     def test_an_allocation_over_4_gb(self) -> None:
         for flags in (("--device", "emulated", "--check", "all"), ("--device", "llvm", "--checkpoint", "saved")):
@@ -49,10 +68,21 @@ class Processes(EndToEnd):
         self.assertEqual(result.stdout, f"{ANSWER}child 0\ncudaErrorInitializationError\nchild 0\n{ANSWER}child 0\n{ANSWER}")
         self.assert_fails(result, 0, "forked after its parent's first CUDA call")
 
+    def test_exit_while_a_kernel_is_being_compiled(self) -> None:
+        self.write("configure.ocelot", "executive: {devices: llvm, cacheKernels: false}")
+        for delay in range(0, 80_000, 10_000):
+            result = self.ocelot_run(program(), "exitWhileCompiling", CPU_MICROSECONDS=delay)
+            self.assertEqual((result.status, result.stdout), (0, "started\n"), result)
+
+    def test_dlclose_waits_for_the_librarys_kernel(self) -> None:
+        library = compile_cuda(self.write("unloaded.cu", UNLOADED), "-shared", "-Xcompiler", "-fPIC")
+        self.assert_prints(self.ocelot_run(sys.executable, "-c", LOAD_TWICE, library), "1000000\n" * 2)
+
     def test_own_handlers_for_faults_and_timers(self) -> None:
         for checks in ("memory", "memory,stream"):
             self.assert_prints(self.ocelot_run(program(), "ownHandlers", flags=("--check", checks)), "100000\ncaught\n")
 
+    @unless_sanitized("a process can have only one")
     def test_a_program_built_with_address_sanitizer(self) -> None:
         sanitized = compile_cuda("answer.cu", "-Xcompiler", "-fsanitize=address")
         for flags in (("--check", "all"), ("--device", "llvm")):

@@ -6,7 +6,7 @@ import signal
 import sys
 import unittest
 
-from harness import OCELOT, TIMEOUT, EndToEnd, Result, compile_cuda, line_of
+from harness import OCELOT, TIMEOUT, EndToEnd, Result, compile_cuda, line_of, unless_sanitized
 
 
 class CommandLine(EndToEnd):
@@ -70,6 +70,7 @@ class WithoutCuda(EndToEnd):
         result = self.ocelot_run("sh", "-c", "cat; echo two >&2; exit 42", stdin="one\n")
         self.assertEqual(result, Result(42, "one\n", "two\n"))
 
+    @unless_sanitized("the C++ library is preloaded")
     def test_neither_the_emulator_nor_the_cpp_library_is_loaded(self):
         maps = self.ocelot_run("cat", "/proc/self/maps").stdout
         self.assertIn("libocelot_preload", maps)

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import unittest
 
-from harness import BUILD, ROOT, EndToEnd, compile_cuda
+from harness import BUILD, ROOT, EndToEnd, compile_cuda, unless_sanitized
 
 
 class Situations(EndToEnd):
@@ -62,6 +62,7 @@ class Situations(EndToEnd):
     def test_stale_and_mistaken_handles_are_refused(self):
         self.assert_prints(self.situation("staleHandles"), "cudaErrorInvalidResourceHandle\n" * 3)
 
+    @unless_sanitized("freed memory is held back")
     def test_a_long_queue_takes_little_memory(self):
         self.assert_prints(self.situation("longQueue"), "cudaSuccess\n1\n")
 

@@ -4,7 +4,7 @@ import shutil
 import sys
 import unittest
 
-from harness import BUILD, OCELOT, SOURCES, EndToEnd, compile_cuda, toolkit_library
+from harness import BUILD, OCELOT, SOURCES, EndToEnd, compile_cuda, toolkit_library, unless_sanitized
 
 ANSWER = "42 on Ocelot\n"
 LIBRARY = ("-DLIBRARY", "-shared", "-Xcompiler", "-fPIC")
@@ -69,6 +69,7 @@ class WaysIn(EndToEnd):
                 program = compile_cuda("answer.cu", "-cudart", "shared", "-Xlinker", f"{tags},-rpath={nvidia_runtime().parent}")
                 self.assert_prints(self.ocelot_run("env", f"LD_LIBRARY_PATH={nvidia_runtime().parent}", program), ANSWER)
 
+    @unless_sanitized("LD_PRELOAD is in use")
     def test_preloaded_nvidia_runtime(self):
         program = compile_cuda("answer.cu", "-cudart", "shared")
         self.assert_prints(self.ocelot_run(program, LD_PRELOAD=nvidia_runtime()), ANSWER)
@@ -110,6 +111,7 @@ class SharedObjects(EndToEnd):
         program = self.build_caller("int answer(void); int main(void) { return answer(); }", "-pg", "-Llib", "-lanswer")
         self.assert_fails(self.ocelot_run(program), 1, "libanswer.so started before", "-cudart shared")
 
+    @unless_sanitized("dlopen is wrapped")
     def test_dlopen_follows_the_callers_runpath_and_can_be_repeated(self):
         program = self.build_caller(
             """#include <dlfcn.h>
