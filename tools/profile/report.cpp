@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "support/quoting.h"
 #include "support/text.h"
 #include "tools/profile/time_tables.h"
 #include "tools/profile/timeline.h"
-#include "trace/metrics/output.h"
 
 namespace ocelot::profiler {
 namespace {
@@ -104,7 +104,7 @@ std::string Report::page() const {
   std::vector<std::string> shown, sources;
   for (const Table& table : tables_) shown.push_back(shownJson(table, kMostRowsOnPage));
   for (const auto& [file, lines] : sources_)
-    sources.push_back(fmt::format("[{}, {}]", metrics::jsonText(file), jsonArray(lines)));
+    sources.push_back(fmt::format("[{}, {}]", jsonString(file), jsonArray(lines)));
   const Table* const lines = find("lines");
   const Time least = leastToKeep(recording_, kMostSlicesOnPage);
   const std::string data = fmt::format(

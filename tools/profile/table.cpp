@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <span>
 
+#include "support/quoting.h"
 #include "support/text.h"
 #include "tools/ocelot/columns.h"
-#include "trace/metrics/output.h"
 
 namespace ocelot::profiler {
 namespace {
@@ -133,7 +133,7 @@ std::string csvText(const Table& table) {
   for (const Column& column : table.columns) (text += column.key) += ',';
   text.back() = '\n';
   for (const Row& row : table.rows) {
-    for (const Cell& cell : row) (text += plain(cell, metrics::csvText, "")) += ',';
+    for (const Cell& cell : row) (text += plain(cell, csvField, "")) += ',';
     text.back() = '\n';
   }
   return text;
@@ -145,7 +145,7 @@ std::string jsonText(const Table& table) {
     text += &row == table.rows.data() ? "\n  {" : ",\n  {";
     for (std::size_t i = 0; i < row.size(); ++i) {
       text += fmt::format("{}\"{}\": {}", i == 0 ? "" : ", ", table.columns[i].key,
-                          plain(row[i], metrics::jsonText, "null"));
+                          plain(row[i], jsonString, "null"));
     }
     text += '}';
   }
@@ -165,7 +165,7 @@ std::string shownJson(const Table& table, std::size_t limit) {
 std::string jsonArray(const std::vector<std::string>& texts) {
   std::vector<std::string> literals;
   literals.reserve(texts.size());
-  for (const std::string& text : texts) literals.push_back(metrics::jsonText(text));
+  for (const std::string& text : texts) literals.push_back(jsonString(text));
   return '[' + joined(literals) + ']';
 }
 

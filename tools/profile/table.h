@@ -13,9 +13,9 @@ namespace ocelot::profiler {
 enum class Format : std::uint8_t {
   Text,
   Count,
-  Time,   // In nanoseconds.
-  Bytes,  // And for each second:
-  Rate,
+  Time,  // In nanoseconds.
+  Bytes,
+  Rate,  // In bytes for each second.
   Percent,
   Ratio,
   Remark,  // Text that the terminal shows below its row.

@@ -5,13 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "support/quoting.h"
 #include "tools/profile/time_tables.h"
-#include "trace/metrics/output.h"
 
 namespace ocelot::profiler {
 namespace {
-
-using metrics::jsonText;
 
 std::string microseconds(Time time) { return fmt::format("{}.{:03}", time / 1000, time % 1000); }
 
@@ -46,7 +44,7 @@ std::vector<Charge> joinedStretches(const std::vector<Charge>& charges) {
 class TimelineWriter {
  public:
   TimelineWriter(const Recording& recording, Time least) : recording_(recording), least_(least) {
-    for (const std::string& name : recording.names) names_.push_back(jsonText(name));
+    for (const std::string& name : recording.names) names_.push_back(jsonString(name));
   }
 
   std::string write(const Account& account) && {
@@ -65,7 +63,7 @@ class TimelineWriter {
     text_ += fmt::format(
         "\n"
         R"({{"ph":"M","name":"{}","pid":{},"tid":{},"args":{{"name":{}}}}},)",
-        what, process, lane, jsonText(name));
+        what, process, lane, jsonString(name));
   }
 
   Track::Lane& laneFor(Track& track, const Span& span) {

@@ -12,8 +12,6 @@
 namespace ocelot::trace {
 namespace {
 
-constexpr greg_t kWriteFault = 2;
-
 GeneratorServices* theServices = nullptr;
 struct sigaction previous;
 
@@ -69,7 +67,7 @@ void onFault(int signal, siginfo_t* info, void* context) {
   const auto address = reinterpret_cast<Address>(info->si_addr);
   if (info->si_code == SEGV_ACCERR && theServices->memory().isDeviceAddress(address)) {
     const ucontext_t& interrupted = *static_cast<const ucontext_t*>(context);
-    Fault fault{address, (interrupted.uc_mcontext.gregs[REG_ERR] & kWriteFault) != 0};
+    Fault fault{address, faultedOnWrite(interrupted)};
     fault.depth = interruptedStack(interrupted, fault.frames);
     // This stack may be the application's small one for signals.
     if (pthread_t thread{}; pthread_create(&thread, nullptr, report, &fault) == 0) {

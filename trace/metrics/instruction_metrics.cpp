@@ -145,11 +145,12 @@ class KernelTimer final : public InstructionCounter {
              time.count());
     if (file_.empty()) return;
     output().appendShared(
-        file_, fmt::format(R"({{"application": {}, "ISA": "PTX", "device": {}, "kernel": {}, )"
-                           R"("sequenceNumberInApplication": {}, "instructions": {}, )"
-                           R"("kernelRuntime": {:.9f}}})",
-                           jsonText(Output::application()), launch.device, jsonText(launch.kernel),
-                           launch.id, instructions, std::chrono::duration<double>(time).count()));
+        file_,
+        fmt::format(R"({{"application": {}, "ISA": "PTX", "device": {}, "kernel": {}, )"
+                    R"("sequenceNumberInApplication": {}, "instructions": {}, )"
+                    R"("kernelRuntime": {:.9f}}})",
+                    jsonString(Output::application()), launch.device, jsonString(launch.kernel),
+                    launch.id, instructions, std::chrono::duration<double>(time).count()));
   }
 
   const std::string file_;

@@ -77,10 +77,9 @@ std::span<const ListedInstruction> runAt(const InstructionInfo& first) {
 }
 
 bool isMemoryOpcode(std::string_view opcode) {
-  constexpr std::string_view kOpcodes[] = {
-      "atom", "cp", "ld",   "ldmatrix", "ldu",  "multimem", "prefetch", "prefetchu",
-      "red",  "st", "suld", "stmatrix", "sust", "sured",    "tex",      "tld4"};
-  return std::ranges::count(kOpcodes, opcode) != 0;
+  return isAmong(opcode,
+                 {"atom", "cp", "ld", "ldmatrix", "ldu", "multimem", "prefetch", "prefetchu", "red",
+                  "st", "suld", "stmatrix", "sust", "sured", "tex", "tld4"});
 }
 
 }  // namespace ocelot::metrics

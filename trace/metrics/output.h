@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "support/quoting.h"
 #include "trace/metrics/tables.h"
 
 namespace ocelot::metrics {
@@ -24,13 +25,12 @@ class Rows {
   void clear() { text_.clear(); }
 
  private:
-  void append(std::string_view text) { (text_ += csvText(text)) += ','; }
+  void append(std::string_view text) { (text_ += csvField(text)) += ','; }
   void append(std::uint64_t number) { (text_ += std::to_string(number)) += ','; }
 
   std::string text_;
 };
 
-std::string jsonText(std::string_view text);
 std::string hexadecimal(std::uint64_t number);
 
 // Thread-safe. What is appended is in the file at once, so a crash loses none of it. The first

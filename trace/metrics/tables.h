@@ -70,7 +70,4 @@ inline constexpr std::string_view kColumnMarks = "+><-";
 // Without their marks.
 std::vector<std::string> columnNames(const Table& table);
 
-// One field. Text that a spreadsheet would take for a formula gets an apostrophe before it.
-std::string csvText(std::string_view text);
-
 }  // namespace ocelot::metrics

@@ -26,7 +26,7 @@ constexpr std::uint64_t kBytesForOneFault = std::uint64_t{1} << 20;
 constexpr unsigned kMostStepsInPage = 1100;  // A sweep over its words. Then it stays open.
 constexpr unsigned kRepeatsOfPolling = 64;
 
-constexpr greg_t kTrapFlag = 0x100, kWriteFault = 2;
+constexpr greg_t kTrapFlag = 0x100;
 constexpr int kReadWrite = PROT_READ | PROT_WRITE;
 constexpr int kUserDispatch = 2;  // The si_code of its SIGSYS.
 constexpr greg_t kSyscallInstructionBytes = 2;
@@ -165,7 +165,7 @@ void passOn(int signal, const siginfo_t& info, ucontext_t& context) {
 
 void onFault(Address address, ucontext_t& context) {
   if (!interception::isThisThread() || !state.protecting) return abandon(context);
-  note(context, {address, address + 1}, (context.uc_mcontext.gregs[REG_ERR] & kWriteFault) != 0);
+  note(context, {address, address + 1}, faultedOnWrite(context));
   ++state.spent;
   const Address number = address / kPageBytes;
   const Range page{number * kPageBytes, (number + 1) * kPageBytes};
