@@ -1,7 +1,9 @@
 #include "ocelot/library.h"
+#include "ocelot/trace/generator.h"
 #include "runtime/call.h"
 #include "runtime/context.h"
 #include "runtime/library_call.h"
+#include "runtime/machine.h"
 #include "runtime/streams/announcements.h"
 #include "trace/session.h"
 
@@ -17,10 +19,11 @@ int submitLibraryWork(CUstream handle, std::function<void(LibraryWork&)> work) {
   return runtimeCall(__func__, [&] {
     forbidInCallback();
     const std::shared_ptr<Stream> stream = Stream::of(handle);
-    stream->submit(LibraryCall{
-        thisCall().name, stream->context().device(),
-        std::make_shared<const LibraryCall::Shared>(LibraryCall::Shared{
-            std::move(work), streamsAreWatched() ? trace::captureHostStack() : HostStack{}})});
+    const bool isWatched = streamsAreWatched() || machine().hooks.wants(Events::Faults);
+    stream->submit(
+        LibraryCall{thisCall().name, stream->context().device(),
+                    std::make_shared<const LibraryCall::Shared>(LibraryCall::Shared{
+                        std::move(work), isWatched ? trace::captureHostStack() : HostStack{}})});
     stream->blockIfConfigured();
   });
 }

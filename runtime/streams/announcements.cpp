@@ -151,13 +151,15 @@ void announceBeginning(const Operation& operation, const WorkTag& tag) {
 
 void announceCompletion(const Operation& operation, const WorkTag& tag, CUresult status,
                         const OperandLog& operands) {
-  if (!isTold(operation, tag)) return;
+  if (!isTold(operation, tag) && !operands.refused) return;
   Description description(operation, tag);
   description.event.status = status;
   description.event.gpuNanoseconds = nvidia::takeKernelTime();
   description.event.operands = operands.used;
   description.event.refused = operands.refused ? &*operands.refused : nullptr;
-  raise(Events::Work, &Generator::workEnds, description.event);
+  // So the memory checker need not hear of all work, which would slow every launch.
+  const Events audience = operands.refused ? Events::Work | Events::Faults : Events::Work;
+  raise(audience, &Generator::workEnds, description.event);
 }
 
 void announceDone(const Operation& operation) {

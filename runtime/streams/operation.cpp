@@ -91,7 +91,11 @@ void execute(const Operation& operation, StickyError& error, WorkTag tag) {
     tag.addedAt = addedAt;
   }
   OperandLog operands;
-  if (tag.id == 0) return attempt(operation, error, tag, operands);
+  if (tag.id == 0) {
+    attempt(operation, error, tag, operands);
+    if (operands.refused) announceCompletion(operation, tag, error.get(), operands);
+    return;
+  }
   const WorkTag* const outer = std::exchange(running, &tag);
   attempt(operation, error, tag, operands);
   running = outer;

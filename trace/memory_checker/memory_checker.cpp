@@ -24,7 +24,7 @@ class MemoryChecker final : public Generator {
         addresses_(*services_, &heap_) {}
 
   Events subscriptions() const override {
-    return Events::Launches | Events::Faults | Events::Allocations | Events::Copies | Events::Work;
+    return Events::Launches | Events::Faults | Events::Allocations | Events::Copies;
   }
   Events subscriptionsFor(std::string_view kernel) const override {
     return services_->isChecked(kernel) ? subscriptions() : Events::None;
