@@ -44,9 +44,12 @@ void scal(Handle& handle, Index n, Data alphaAt, Data x, Index incx) {
   handle.submit(computedAs(x.type), [=, alpha = handle.scalar("alpha", alphaAt)](Operands& on) {
     const Number factor = on.value(alpha);
     const Held held = on.update(vector("x", x, n, incx));
-    forEachPair(on.type(), n, held, held, [&]<class T>(T& element, T&) {
-      element = isComplex(alphaAt.type) ? element * numberAs<T>(factor)
-                                        : element * numberAs<decltype(std::real(element))>(factor);
+    // A real factor scales the parts one by one, so an infinite part does not spoil the other.
+    const Type type = isComplex(alphaAt.type) ? on.type() : realOf(on.type());
+    const Index count = type == on.type() ? n : 2 * n;
+    dispatch(type, [=]<class T>(T) {
+      const T scale = numberAs<T>(factor);
+      for (Index i = 0; i < count; ++i) held.at<T>(i) *= scale;
     });
   });
 }

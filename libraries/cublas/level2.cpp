@@ -31,6 +31,12 @@ Matrix packedTriangle(Data a, Fill part, Index n) {
   return vector("AP", a, n * (n + 1) / 2);
 }
 
+// A vector by which a matrix is multiplied.
+Matrix factor(Matrix x) {
+  x.isOverread = isComplex(x.data.type);
+  return x;
+}
+
 // What the work holds.
 struct Terms {
   Type type;
@@ -45,8 +51,8 @@ void submitProduct(Handle& handle, Data alphaAt, const Matrix& a, const Matrix& 
   if (x.columns == 0 || y.columns == 0) return;
   const Scalar alpha = handle.scalar("alpha", alphaAt), beta = handle.scalar("beta", betaAt);
   handle.submit(computedAs(a.data.type), batch, [=, step = std::move(step)](Operands& on) {
-    if (const Number factor = on.value(alpha); factor != 0.0) {
-      step({on.type(), factor, on.read(a), on.read(x), on.scaled(y, on.value(beta))});
+    if (const Number scale = on.value(alpha); scale != 0.0) {
+      step({on.type(), scale, on.read(a), on.read(factor(x)), on.scaled(y, on.value(beta))});
     } else {
       on.scaled(y, on.value(beta));
     }
@@ -105,18 +111,19 @@ void gbmv(Handle& handle, Op op, Index m, Index n, Index kl, Index ku, Data alph
            });
 }
 
+// OpenBLAS has no complex symv, and its hemv reads past the end of its operands.
 template <bool kHermitian>
 void symv(Handle& handle, Fill part, Index n, Data alpha, Data a, Index lda, Data x, Index incx,
           Data beta, Data y, Index incy) {
   multiply(handle, alpha, triangle(a, part, n, lda), vector("x", x, n, incx), beta,
            vector("y", y, n, incy), [=](const Terms& t) {
-             if constexpr (kHermitian) {
-               compute(t.type, ssymv_, dsymv_, chemv_, zhemv_, part, n, t.alpha, t.a, t.a.ld, t.x,
-                       kUnitStep, kOne, t.y, kUnitStep);
-             } else {
-               compute(t.type, OCELOT_SDCZ(symm), CUBLAS_SIDE_LEFT, part, n, Index{1}, t.alpha, t.a,
-                       t.a.ld, t.x, n, kOne, t.y, n);
+             if (!isComplex(t.type)) {
+               return compute(t.type, ssymv_, dsymv_, ssymv_, dsymv_, part, n, t.alpha, t.a, t.a.ld,
+                              t.x, kUnitStep, kOne, t.y, kUnitStep);
              }
+             compute(t.type, ssymm_, dsymm_, kHermitian ? chemm_ : csymm_,
+                     kHermitian ? zhemm_ : zsymm_, CUBLAS_SIDE_LEFT, part, n, Index{1}, t.alpha,
+                     t.a, t.a.ld, t.x, n, kOne, t.y, n);
            });
 }
 
@@ -144,7 +151,7 @@ void transform(Handle& handle, Op op, Diagonal diagonal, const Matrix& a, const 
   checkAll(op, diagonal, a, x);
   if (x.columns == 0) return;
   handle.submit(a.data.type, [=, step = std::move(step)](Operands& on) {
-    step({.type = on.type(), .a = on.read(a), .x = on.update(x)});
+    step({.type = on.type(), .a = on.read(a), .x = on.update(factor(x))});
   });
 }
 
@@ -182,9 +189,8 @@ void update(Handle& handle, Data alphaAt, const Matrix& x, const Matrix& y, cons
   if (x.columns == 0 || y.columns == 0) return;
   handle.submit(a.data.type,
                 [=, alpha = handle.scalar("alpha", alphaAt), step = std::move(step)](Operands& on) {
-                  const Number factor = on.value(alpha);
-                  if (factor != 0.0)
-                    step({on.type(), factor, on.update(a), on.read(x), on.read(y)});
+                  const Number scale = on.value(alpha);
+                  if (scale != 0.0) step({on.type(), scale, on.update(a), on.read(x), on.read(y)});
                 });
 }
 

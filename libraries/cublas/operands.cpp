@@ -99,14 +99,15 @@ Held Operands::reach(const Matrix& matrix, OperandUse how) {
 
 Held Operands::allocate(Index rows, Index columns, Type type) {
   const std::uint64_t bytes = bytesOf(bytesOf(rows, columns), sizeOf(type));
-  return {buffers_.emplace_back(bytes / sizeof(Number) + 1).data(), std::max<Index>(rows, 1)};
+  return {buffers_.emplace_back(bytes / sizeof(Number) + 2).data(), std::max<Index>(rows, 1)};
 }
 
 Held Operands::use(const Matrix& matrix, OperandUse how, Type as) {
   if (matrix.rows == 0 || matrix.columns == 0) return {nullptr, std::max<Index>(matrix.rows, 1)};
   const Held original = reach(matrix, how);
   const bool hasGaps = matrix.isVector && matrix.ld != 1;
-  if (matrix.data.type == as && !hasGaps && !matrix.readAsTf32) return original;
+  if (matrix.data.type == as && !hasGaps && !matrix.readAsTf32 && !matrix.isOverread)
+    return original;
 
   const Held held = allocate(matrix.rows, matrix.columns, as);
   if (how != OperandUse::Write)

@@ -63,6 +63,7 @@ struct Matrix {
   std::optional<Index> diagonalRow;
   bool isVector = false;    // One row. A negative `ld` runs backwards from the end.
   bool readAsTf32 = false;  // As tensor cores would.
+  bool isOverread = false;  // OpenBLAS loads an element past its end, where no memory may be.
 
   Matrix triangle(cublasFillMode_t part, cublasDiagType_t diagonal = CUBLAS_DIAG_NON_UNIT) const;
   struct Rows {
@@ -97,7 +98,7 @@ struct Held {
   }
 };
 
-// What is stored in another type, or with gaps in a vector, is held as a copy.
+// What is stored in another type, or with gaps in a vector, is held as a copy, with room after it.
 class Operands {
  public:
   Operands(LibraryWork& work, Type computed) : work_(work), type_(computed) {}

@@ -11,11 +11,32 @@ namespace ocelot::libraries::blas {
 namespace {
 
 template <class T>
-double widened(T value) {
+using BitsOf = std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>;
+
+// On the host, the toolkit converts its small floats many times slower than this is read.
+template <class T>
+const float* valuesOf() {
+  static const float* const values = [] {
+    static std::array<float, 1 << 8 * sizeof(T)> all;
+    for (std::size_t bits = 0; bits < all.size(); ++bits) {
+      T value;
+      std::memcpy(static_cast<void*>(&value), &bits, sizeof value);
+      all[bits] = static_cast<float>(value);
+    }
+    return all.data();
+  }();
+  return values;
+}
+
+template <class T>
+void widen(const char* from, Index step, double* to, Index count) {
   if constexpr (std::is_arithmetic_v<T>) {
-    return static_cast<double>(value);
+    for (Index i = 0; i < count; ++i)
+      to[i] = static_cast<double>(*reinterpret_cast<const T*>(from + i * step));
   } else {
-    return static_cast<float>(value);
+    const float* const values = valuesOf<T>();
+    for (Index i = 0; i < count; ++i)
+      to[i] = values[*reinterpret_cast<const BitsOf<T>*>(from + i * step)];
   }
 }
 
@@ -43,11 +64,7 @@ struct Format {
 
 template <class T>
 constexpr Format formatOf(Type real, Type complex) {
-  return {real, complex, sizeof(T),
-          [](const char* from, Index step, double* to, Index count) {
-            for (Index i = 0; i < count; ++i)
-              to[i] = widened(*reinterpret_cast<const T*>(from + i * step));
-          },
+  return {real, complex, sizeof(T), widen<T>,
           [](const double* from, char* to, Index step, Index count) {
             for (Index i = 0; i < count; ++i)
               *reinterpret_cast<T*>(to + i * step) = narrowed<T>(from[i]);

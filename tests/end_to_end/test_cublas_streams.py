@@ -19,6 +19,7 @@ CORRECT = {
     "triangle": "48\n",
     "blocks": "96\n",
     "onHost": "161\n",
+    "lastPage": "8\n",
     "threads": "91\n",
 }
 # The situation, its output, and the kind, the mark of the line and part of the message of its one finding.
@@ -29,6 +30,7 @@ MISTAKES = (
     ("batch", ILLEGAL, "out-of-bounds", "batch", "cublasSgemmStridedBatched's write of C"),
     ("freed", ILLEGAL, "use-after-free", "multiply", "read of B"),
     ("hostScalar", ILLEGAL, "host-pointer", "multiply", "read of "),
+    ("deviceScalar", "", "device-pointer", "multiply", "the host reads device memory"),
     ("hostPointers", ILLEGAL, "host-pointer", "hostPointers", "read of an array of pointers"),
     ("misaligned", "0 cudaErrorMisalignedAddress\n", "misaligned", "misaligned", "is not aligned to 4 bytes"),
     ("undefined", "0 cudaSuccess\n", "uninitialized", "multiply", "reads an uninitialised value in C"),
@@ -55,6 +57,11 @@ class StreamWork(CheckpointTest):
                 self.assertIn(phrase, result.findings[0]["message"])
                 lines = [place["line"] for place in result.findings[0]["locations"] if place["file"].endswith(SOURCE)]
                 self.assertIn(line_of(SOURCE, f"// {mark}"), lines)
+
+    def test_the_default_check_finds_a_bad_operand(self):
+        for situation in ("leadingDimension", "captured"):
+            (finding,) = self.ocelot_run(program(), situation).findings
+            self.assertEqual((finding["kind"], finding["locations"][0]["line"]), ("out-of-bounds", line_of(SOURCE, "// multiply")))
 
     def test_without_checks_a_bad_operand_fails_the_context(self):
         result = self.ocelot_run(program(), "leadingDimension", flags=("--check", "none"))

@@ -1,5 +1,6 @@
 // cuBLAS as work in streams, used well and badly. The argument names the situation.
 #include <cublasXt.h>
+#include <sys/mman.h>
 
 #include <atomic>
 #include <cstdio>
@@ -150,6 +151,24 @@ void onHost() {
   cublasXtDestroy(handle);
 }
 
+// Nothing is mapped after x.
+void lastPage() {
+  constexpr int kPage = 4096, kRows = 8, kColumns = 11;
+  auto* const page =
+      static_cast<char*>(mmap(nullptr, 2 * kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(page, kPage, PROT_READ | PROT_WRITE);
+  cudaHostRegister(page, kPage, cudaHostRegisterDefault);
+  cuComplex* const x = reinterpret_cast<cuComplex*>(page + kPage) - kColumns;
+  const cuComplex alpha{1, 0}, beta{0, 0};
+  x[kColumns - 1] = {5, 1};
+  for (int rows = 1; rows <= kRows; ++rows) {
+    cublasCgemv(blas, N, rows, kColumns, &alpha, (cuComplex*)a, kRows, x, 1, &beta, (cuComplex*)c,
+                1);
+  }
+  std::printf("%g\n", first(c));
+  cudaHostUnregister(page);
+}
+
 int mistake(const std::string& name) {
   if (name == "leadingDimension") return multiply(&one, &zero, n + 1);
   if (name == "captured") launch(captured([] { multiply(&one, &zero, 2 * n); }), nullptr);
@@ -162,6 +181,7 @@ int mistake(const std::string& name) {
     cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE);
     return multiply();
   }
+  if (name == "deviceScalar") return multiply(a);
   if (name == "hostPointers") {
     const auto gemm = cublasSgemmBatched;
     return gemm(blas, N, N, n, n, n, &one, &a, n, &b, n, &zero, &c, n, 1);  // hostPointers
@@ -208,6 +228,8 @@ int main(int, char** arguments) {
     blocks();
   } else if (name == "onHost") {
     onHost();
+  } else if (name == "lastPage") {
+    lastPage();
   } else if (name == "threads") {
     threads();
   } else {
