@@ -74,10 +74,19 @@ use_cuda_13() {
     PATH=$cache/nvcc/bin:$PATH
 }
 
+# Microsoft's client of the Debug Adapter Protocol, for the tests of `ocelot debug --dap`.
+install_dap_client() {
+    command -v npm >/dev/null || install_packages nodejs npm
+    [[ ! -d $cache/dap/node_modules/@vscode/debugadapter-testsupport ]] || return 0
+    npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$cache/dap" \
+        @vscode/debugadapter-testsupport@1.68.0 ||
+        echo "The DAP client could not be installed, so its tests are skipped." >&2
+}
+
 install_dependencies() {
     install_packages g++ cmake ninja-build ccache python3 binutils catch2 libboost1.81-dev \
         libcli11-dev libdw-dev libfmt-dev liblz4-dev libxxhash-dev libzstd-dev nlohmann-json3-dev \
-        libopenblas-pthread-dev clang-19 llvm-19-dev libgl-dev
+        libedit-dev libopenblas-pthread-dev clang-19 llvm-19-dev libgl-dev
     use_cuda_13
 }
 

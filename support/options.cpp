@@ -24,6 +24,7 @@ constexpr std::string_view kChecks = "none, all, memory, init, race, sync, strea
 
 // A setting is named by the members that lead to it, starting at Configuration.
 constexpr auto kCheckpoint = &Configuration::checkpoint;
+constexpr auto kDebugger = &Configuration::debugger;
 constexpr auto kMetric = &Configuration::metrics;
 
 void parseSetting(bool& setting, std::string_view value) { setting = parseBoolean(value); }
@@ -339,6 +340,9 @@ constexpr Option kOptions[] = {
     check<&Configuration::checkStream>("trace.streamChecker.enabled"),
     check<&Configuration::checkLeak>("trace.leakChecker.enabled"),
     check<&Configuration::checkApi>("trace.apiChecker.enabled"),
+    plain<kDebugger, &DebuggerSettings::enabled>("trace.debugger.enabled"),
+    plain<kDebugger, &DebuggerSettings::alwaysAttach>("trace.debugger.alwaysAttach"),
+    plain<kDebugger, &DebuggerSettings::kernelFilter>("trace.debugger.kernelFilter"),
     flagReadBy(setCheckpointFolder,
                plain<kCheckpoint, &CheckpointSettings::enabled>(
                    "checkpoint.enabled", {"--checkpoint", "DIR",
@@ -425,7 +429,6 @@ struct Section {
 constexpr Section kInertKeys[] = {
     {"trace",
      "enabled, loadBalance, activityFactor, x86Trace, warpSize, simdWidth, simdIssueCount"},
-    {"trace.debugger", "enabled, alwaysAttach, kernelFilter"},
     {"trace.performanceBound", "enabled, render, protocol, output"},
     {"trace.convergence", "enabled, dot, render, logfile"},
     {"trace.controlFlowVisualizer", "enabled, allInstructions"},

@@ -72,6 +72,12 @@ class ProcessSink final : public FindingSink {
     catchUpSoon();
   }
 
+  static void catchUpNow() {
+    if (instance_ == nullptr) return;
+    const std::lock_guard lock(instance_->mutex_);
+    instance_->catchUp();
+  }
+
  private:
   static constexpr std::uint64_t kPromptReports = 100;
 
@@ -204,6 +210,8 @@ FindingSink& processFindings(const Configuration& configuration) {
   static auto* const sink = new ProcessSink(configuration);
   return *sink;
 }
+
+void showPendingFindings() { ProcessSink::catchUpNow(); }
 
 std::uint64_t findingsReported() { return reported; }
 

@@ -12,6 +12,9 @@ namespace ocelot {
 // The child of a fork starts with no findings.
 FindingSink& processFindings(const Configuration& configuration);
 
+// Prints the previews that are waiting to be.
+void showPendingFindings();
+
 // How often it has been given a finding that was neither dropped nor suppressed, or a preview.
 std::uint64_t findingsReported();
 

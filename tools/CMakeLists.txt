@@ -14,6 +14,7 @@ ocelot_precompile(ocelot)
 add_dependencies(ocelot ocelot_preload_cuda ocelot_cudart_12 ocelot_cuda ocelot_libraries)
 # Optimising CLI11 would take a long time and gain nothing.
 set_source_files_properties(ocelot/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+add_subdirectory(debug)
 add_subdirectory(gdb)
 add_subdirectory(profile)
 

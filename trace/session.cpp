@@ -5,8 +5,10 @@
 #include <array>
 
 #include "ocelot/trace/generator.h"
+#include "support/diagnostics.h"
 #include "support/kernel_selection.h"
 #include "support/process_findings.h"
+#include "trace/debugger/debugger.h"
 #include "trace/host_checkers/host_checkers.h"
 #include "trace/init_checker/init_checker.h"
 #include "trace/locations/host_frames.h"
@@ -50,7 +52,14 @@ std::shared_ptr<GeneratorServices> makeServices(const Configuration& configurati
 
 void installGenerators(const Configuration& configuration, const MemoryMap& memory,
                        executive::Hooks& hooks) {
-  const auto services = makeServices(configuration, memory);
+  auto services = makeServices(configuration, memory);
+  if (configuration.debugger.enabled) {
+    if (configuration.devices.front() == "nvidia")
+      printWarning("the debugger cannot stop kernels on the nvidia device");
+    const debugger::Attachment attachment = debugger::attach(configuration.debugger, services);
+    hooks.add(attachment.generator);
+    services = attachment.services;
+  }
   for (const std::string& path : configuration.plugins) hooks.add(loadPlugin(path, services));
   for (const auto& generator : metrics::makeGenerators(configuration.metrics, services))
     hooks.add(generator);

@@ -7,6 +7,7 @@
 #include "support/diagnostics.h"
 #include "support/message_log.h"
 #include "support/text.h"
+#include "tools/debug/debug.h"
 #include "tools/exit_status.h"
 #include "tools/gdb/gdb.h"
 #include "tools/manual.h"
@@ -56,6 +57,16 @@ void addProfile(CLI::App& app) {
       "The program and its arguments come last:\n"
       "  ocelot profile ./a.out\n"
       "  ocelot profile --html profile.html -- ./a.out input");
+}
+
+void addDebug(CLI::App& app) {
+  CLI::App* command = app.add_subcommand("debug", "Step through kernels, forwards and backwards");
+  describeFlags(*command, debugger::debugFlags());
+  command->footer(
+      "The flags of `ocelot run` work too, such as --check and --kernel-name.\n\n"
+      "The program, built with `nvcc -g -G`, and its arguments come last, or else a checkpoint:\n"
+      "  ocelot debug ./a.out\n"
+      "  ocelot debug --batch -ex 'break kernel.cu:10' -ex run -ex 'info locals' -- ./a.out input");
 }
 
 void addGdb(CLI::App& app) {
@@ -224,7 +235,8 @@ int parseAndRun(const CLI::App& app, const std::string& name, std::span<const st
     std::cout << app.get_subcommand(name)->help("ocelot");
     return 0;
   }
-  if (arguments.command.empty()) return badUsage("name the program to " + name, name);
+  if (arguments.command.empty() && !arguments.flags.contains("--dap"))
+    return badUsage("name the program to " + name, name);
   const std::string& program = arguments.command.front();
   if (standsIn && isCommand(app, program)) return badUsage("flags come after `" + program + '`');
   if (standsIn && !mayBeProgram(program)) {
@@ -250,6 +262,7 @@ int dispatch(const Words& words) {
   app.require_subcommand(0, 1);
   addRun(app);
   addProfile(app);
+  addDebug(app);
   addGdb(app);
   ReplayArguments replayArguments;
   const CLI::App* replayCommand = addReplay(app, replayArguments);
@@ -265,6 +278,10 @@ int dispatch(const Words& words) {
     return print(complete(describe(app), std::span(words).subspan(1)));
   if (runsProgram(app, words))
     return parseAndRun(app, "run", words, {}, [](const RunArguments& given) { return run(given); });
+  if (!words.empty() && words.front() == "debug") {
+    return parseAndRun(app, "debug", debugger::withPlainFlags(words), debugger::debugFlags(),
+                       debugger::debug);
+  }
   if (!words.empty() && words.front() == "profile")
     return parseAndRun(app, "profile", words, profiler::profileFlags(), profiler::profile);
   if (!words.empty() && words.front() == "gdb") {

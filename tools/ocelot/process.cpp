@@ -124,6 +124,11 @@ bool shouldPassOn(const siginfo_t& signal, pid_t child) {
 
 }  // namespace
 
+Ending Ending::of(int waitStatus) {
+  if (!WIFSIGNALED(waitStatus)) return {.status = WEXITSTATUS(waitStatus)};
+  return {.status = kSignalled + WTERMSIG(waitStatus), .signal = WTERMSIG(waitStatus)};
+}
+
 bool mayBeProgram(const std::string& word) {
   return word.find('/') != std::string::npos || access(word.c_str(), F_OK) == 0 || findOnPath(word);
 }
@@ -148,16 +153,16 @@ std::string findProgram(const std::string& name) {
 Ending runChild(const std::string& file, const std::vector<std::string>& arguments) {
   const pid_t child = start(file, arguments);
   const sigset_t awaited = awaitedSignals();
-  Ending ending;
+  bool askedToStop = false;
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t signal{};
     if (sigwaitinfo(&awaited, &signal) <= 0) continue;
     if (shouldPassOn(signal, child)) kill(child, signal.si_signo);
-    ending.askedToStop = ending.askedToStop || asksToStop(signal.si_signo);
+    askedToStop = askedToStop || asksToStop(signal.si_signo);
   }
-  ending.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  ending.status = ending.signal != 0 ? kSignalled + ending.signal : WEXITSTATUS(status);
+  Ending ending = Ending::of(status);
+  ending.askedToStop = askedToStop;
   return ending;
 }
 

@@ -19,6 +19,8 @@ struct Ending {
   int signal = 0;  // That killed the process, if any.
   bool started = true;
   bool askedToStop = false;  // This process got a signal such as SIGINT or SIGTERM meanwhile.
+
+  static Ending of(int waitStatus);
 };
 
 // Whether the word is a path, a file, or a name on PATH.
