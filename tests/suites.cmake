@@ -71,6 +71,9 @@ endforeach()
 ocelot_suite(acceptance.replay FULL COMMAND
   Python3::Interpreter ${tests}/checkpoints/replay_programs.py --ocelot $<TARGET_FILE:ocelot>)
 
+ocelot_suite(end_to_end.docs.slow FULL COMMAND Python3::Interpreter ${tests}/end_to_end/test_docs.py
+  ENVIRONMENT OCELOT_FULL=1)
+
 ocelot_suite(unit.executive.random FULL COMMAND test_executive "many more*")
 
 set(conform $<TARGET_FILE:ocelot> run --check none --
