@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 
 namespace ocelot::preload {
@@ -30,6 +31,10 @@ ElfFile::~ElfFile() {
 std::span<const Elf64_Phdr> ElfFile::segments() const {
   const Elf64_Ehdr* file = header();
   return file ? array<Elf64_Phdr>(file->e_phoff, file->e_phnum) : std::span<const Elf64_Phdr>();
+}
+
+bool ElfFile::hasSegments(std::span<const Elf64_Phdr> loaded) const {
+  return std::ranges::equal(std::as_bytes(segments()), std::as_bytes(loaded));
 }
 
 bool ElfFile::hasSection(std::string_view name) const {

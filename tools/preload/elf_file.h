@@ -17,6 +17,8 @@ class ElfFile {
   ~ElfFile();
 
   std::span<const Elf64_Phdr> segments() const;
+  // A file may have been replaced since the loader read it.
+  bool hasSegments(std::span<const Elf64_Phdr> loaded) const;
   bool hasSection(std::string_view name) const;
 
   // Calls visit(name, symbol) for each function that the file defines, exported or not. It skips,

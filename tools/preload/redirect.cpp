@@ -14,6 +14,7 @@
 #include "tools/preload/jumps.h"
 #include "tools/preload/missing_libraries.h"
 #include "tools/preload/replaced_libraries.h"
+#include "tools/preload/static_libraries.h"
 
 namespace ocelot::preload {
 namespace {
@@ -24,7 +25,7 @@ constexpr std::string_view kRegistration = "__cudaRegisterFatBinary";
 class Runtime {
  public:
   explicit Runtime(const LoadedObject& object) : object_(object), file_(object.path()) {
-    if (!isLoadedFile()) return;
+    if (!file_.hasSegments(object.segments())) return;
     file_.forEachFunction(kRegistration, [&](std::string_view name, const Elf64_Sym& symbol) {
       if (name == kRegistration) registration_ = object.at(symbol.st_value);
       if (name == "cudaGetExportTable") isNvidias_ = true;  // Not a mock, or a tool's wrapper.
@@ -55,11 +56,6 @@ class Runtime {
   }
 
  private:
-  // The file may have been replaced since the loader read it.
-  bool isLoadedFile() const {
-    return std::ranges::equal(std::as_bytes(file_.segments()), std::as_bytes(object_.segments()));
-  }
-
   const LoadedObject& object_;
   ElfFile file_;
   const char* registration_ = nullptr;
@@ -93,6 +89,7 @@ extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
   const std::optional<LoadedObject> object = LoadedObject::containing(__builtin_return_address(0));
   if (!object) return;
   wrapCompilers(*object);
+  displaceStaticLibraries(*object);
   if (object->isExecutable() || displaceLibrary(*object)) return;
   closeLibrary(*object);
   noticeDriver(*object);

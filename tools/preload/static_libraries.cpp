@@ -1,0 +1,63 @@
+#include "tools/preload/static_libraries.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "tools/preload/elf_file.h"
+#include "tools/preload/entry_points.h"
+#include "tools/preload/jumps.h"
+
+namespace ocelot::preload {
+namespace {
+
+// NVIDIA's static libraries all bring libculibos.a along. Wrappers and mocks of them do not.
+constexpr std::string_view kMark = "culibos";
+
+struct Library {
+  std::string_view prefix;
+  const char* file;
+  bool wasSought = false;
+  void* ours = nullptr;
+
+  // Null for NVIDIA's private functions.
+  const void* replacementOf(std::string_view name) {
+    if (!name.starts_with(prefix)) return nullptr;
+    if (!wasSought) ours = openOwnLibrary(file);
+    wasSought = true;
+    return ours ? dlsym(ours, name.data()) : nullptr;
+  }
+};
+
+void displace(const LoadedObject& object) {
+  const ElfFile file(object.path());
+  if (!file.hasSegments(object.segments())) return;
+  Library libraries[] = {{"cublas", "libocelot_cublas.so"},
+                         {"cufft", "libocelot_cufft.so"},
+                         {"curand", "libocelot_curand.so"}};
+  bool isWritable = false;
+  file.forEachFunction(kMark, [&](std::string_view name, const Elf64_Sym& symbol) {
+    for (Library& library : libraries) {
+      const void* const target = hasRoomForJump(symbol) ? library.replacementOf(name) : nullptr;
+      if (!target) continue;
+      if (!isWritable) protectCode(object, PROT_READ | PROT_WRITE | PROT_EXEC);
+      isWritable = true;
+      std::ranges::copy(jumpTo(target), object.at(symbol.st_value));
+    }
+  });
+  if (isWritable) protectCode(object, PROT_READ | PROT_EXEC);
+}
+
+}  // namespace
+
+void displaceStaticLibraries(const LoadedObject& object) {
+  // They have to open the driver. Few other files need be read.
+  if (!object.mentions("dlopen")) return;
+  const int error = errno;
+  displace(object);
+  errno = error;
+}
+
+}  // namespace ocelot::preload

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tools/preload/loaded_object.h"
+
+namespace ocelot::preload {
+
+// If NVIDIA's static cuBLAS, cuFFT or cuRAND is linked into the object, and the object is not
+// stripped, their functions are made to jump to ours.
+void displaceStaticLibraries(const LoadedObject& object);
+
+}  // namespace ocelot::preload
