@@ -49,6 +49,14 @@ function(ocelot_replacement name)
     LINK_DEPENDS ${exports} BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
 endfunction()
 
+# Compiles NAME.cu, which includes the header, to NAME.ptx for the source's OCELOT_EMBED_PTX.
+function(ocelot_embed_ptx name source header)
+  add_custom_command(OUTPUT ${name}.ptx DEPENDS ${name}.cu ${header}
+    COMMAND ${OCELOT_NVCC} -ptx -I${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu -o ${name}.ptx)
+  set_source_files_properties(${source} PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+    OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${name}.ptx COMPILE_OPTIONS -Wa,-I${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(folder IN LISTS folders)
   cmake_path(REMOVE_FILENAME folder)

@@ -32,6 +32,11 @@ std::shared_ptr<Module> Library::moduleIn(Context& user, std::string_view needed
   return module;
 }
 
+std::shared_ptr<Module> Library::loadedIn(Context& user) {
+  const std::lock_guard lock(mutex_);
+  return modules_[user.base().life()].lock();
+}
+
 void Library::bindManagedVariables() const {
   for (const auto& [hostPointer, name] : managedVariables_) {
     if (const auto variable = managedBy_->findVariable(name)) {

@@ -29,6 +29,8 @@ class Library final : public Handled<Library, CUlibrary> {
   std::shared_ptr<LibraryKernel> kernel(const std::string& name);
   // `neededFor` names the kernel or variable, for the message if it cannot be loaded.
   std::shared_ptr<Module> moduleIn(Context& user, std::string_view neededFor);
+  // Null if the context has not needed it yet.
+  std::shared_ptr<Module> loadedIn(Context& user);
 
   // The host reaches a __managed__ variable through a pointer, which is set when it is loaded.
   void addManagedVariable(void** hostPointer, std::string name);

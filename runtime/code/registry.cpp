@@ -17,10 +17,32 @@ Registry& registry() {
 Registry::Binary& Registry::addBinary(const void* image) {
   // Before main, or gdb would take a breakpoint in a kernel for one on the next line of host code.
   if (executive::isUnderGdb()) jit::stepping::loadShadows(image, computeCapability());
-  auto library =
-      Library::makeListed([image] { return ptx::extractFromImage(image, computeCapability()); });
+  auto library = Library::makeListed([this, image] { return textsOf(image); });
   const std::lock_guard lock(mutex_);
   return binaries_.emplace_front(Binary{image, std::move(library)});
+}
+
+std::vector<ptx::PtxText> Registry::textsOf(const void* image) {
+  std::vector<ptx::PtxText> texts = ptx::extractFromImage(image, computeCapability());
+  const std::lock_guard lock(linkedUnitsMutex_);
+  texts.insert(texts.end(), linkedUnits_.begin(), linkedUnits_.end());
+  return texts;
+}
+
+void Registry::linkIntoAll(ptx::PtxText unit) {
+  const std::lock_guard lock(linkedUnitsMutex_);
+  linkedUnits_.push_back(std::move(unit));
+}
+
+std::shared_ptr<Function> Registry::findLinkedKernel(Context& context, const char* name,
+                                                     Address function) {
+  const std::lock_guard lock(mutex_);
+  for (const Binary& binary : binaries_) {
+    const std::shared_ptr<Module> module = binary.library->loadedIn(context);
+    std::shared_ptr<Function> kernel = module ? module->findFunction(name) : nullptr;
+    if (kernel && kernel->kernel().module.functionAt(function)) return kernel;
+  }
+  return nullptr;
 }
 
 void Registry::removeBinary(Binary& binary) {

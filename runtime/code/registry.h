@@ -32,6 +32,10 @@ class Registry {
   // Fails if the address is not a variable's.
   Module::Variable variable(Context& context, const void* hostVariable);
 
+  // See ocelot/linked_kernels.h.
+  void linkIntoAll(ptx::PtxText unit);
+  std::shared_ptr<Function> findLinkedKernel(Context& context, const char* name, Address function);
+
  private:
   struct Symbol {
     Binary* binary;
@@ -42,10 +46,14 @@ class Registry {
   using Symbols = std::unordered_multimap<const void*, Symbol>;
 
   void add(Symbols& symbols, Binary& binary, const void* hostAddress, const char* name);
+  std::vector<ptx::PtxText> textsOf(const void* image);
 
   std::mutex mutex_;
   std::list<Binary> binaries_;
   Symbols kernels_, variables_;
+
+  std::mutex linkedUnitsMutex_;  // Taken while a library holds its own.
+  std::vector<ptx::PtxText> linkedUnits_;
 };
 
 Registry& registry();

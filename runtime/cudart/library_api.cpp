@@ -1,6 +1,8 @@
 #include "ocelot/library.h"
+#include "ocelot/linked_kernels.h"
 #include "ocelot/trace/generator.h"
 #include "runtime/call.h"
+#include "runtime/code/registry.h"
 #include "runtime/context.h"
 #include "runtime/library_call.h"
 #include "runtime/machine.h"
@@ -26,6 +28,15 @@ int submitLibraryWork(CUstream handle, std::function<void(LibraryWork&)> work) {
                         std::move(work), isWatched ? trace::captureHostStack() : HostStack{}})});
     stream->blockIfConfigured();
   });
+}
+
+void linkIntoPrograms(const char* name, const char* ptx) { registry().linkIntoAll({name, ptx}); }
+
+CUfunction findLinkedKernel(const char* name, Address function) {
+  std::shared_ptr<Function> kernel;
+  runtimeCall(__func__,
+              [&] { kernel = registry().findLinkedKernel(Context::current(), name, function); });
+  return kernel ? kernel->handle() : nullptr;
 }
 
 }  // namespace ocelot
