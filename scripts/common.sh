@@ -86,7 +86,7 @@ install_dap_client() {
 install_dependencies() {
     install_packages g++ cmake ninja-build ccache python3 binutils catch2 libboost1.81-dev \
         libcli11-dev libdw-dev libfmt-dev liblz4-dev libxxhash-dev libzstd-dev nlohmann-json3-dev \
-        libedit-dev libopenblas-pthread-dev clang-19 llvm-19-dev libgl-dev
+        libedit-dev libopenblas-pthread-dev gemmi-dev clang-19 llvm-19-dev libgl-dev
     use_cuda_13
 }
 

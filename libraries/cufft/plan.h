@@ -1,0 +1,48 @@
+// What a cufftHandle stands for. These functions fail the call with cuFFT's statuses.
+#pragma once
+
+#include <cufft.h>
+
+#include <memory>
+
+#include "libraries/cufft/callbacks.h"
+#include "libraries/cufft/transform.h"
+#include "libraries/frame/entry.h"
+
+namespace ocelot::libraries::cufft {
+
+// Ocelot needs no work area. It asks for one where cuFFT surely does, so that a missing or shared
+// one fails here too.
+std::size_t workSizeOf(const Problem& problem);
+
+struct Plan {
+  static cufftHandle create();
+  static std::shared_ptr<Plan> find(cufftHandle handle);
+  static void destroy(cufftHandle handle);
+
+  void make(const Problem& made);
+  void requireMade(bool expected = true) const;
+  // The type of the transform is the plan's, whichever function runs it.
+  void execute(void* in, void* out, int direction) const;
+
+  Problem problem;
+  std::shared_ptr<Transform> transform;  // Null until it is made.
+  cudaStream_t stream = nullptr;
+  std::size_t workSize = 0;
+  void* workArea = nullptr;
+  bool allocatesWorkArea = true, hasOwnWorkArea = false;
+  bool isPatient = false;
+  Callback load, store;
+};
+
+template <class Body>
+cufftResult call(const char* name, const Body& body) {
+  return cufftResult(enter(name, body));
+}
+
+template <class Body>
+cufftResult call(const char* name, cufftHandle handle, const Body& body) {
+  return call(name, [&] { body(*Plan::find(handle)); });
+}
+
+}  // namespace ocelot::libraries::cufft
