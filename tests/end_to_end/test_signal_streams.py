@@ -1,0 +1,92 @@
+"""cuFFT and cuRAND under the tools, and linked statically. programs/signal/ tests what they compute."""
+
+import json
+import shutil
+import unittest
+from pathlib import Path
+
+from checkpoint_harness import CheckpointTest
+from harness import OCELOT, compile_cuda, line_of
+
+SOURCE = "signal_situations.cu"
+FINE, ILLEGAL = "0 cudaSuccess\n", "0 cudaErrorIllegalAddress\n"
+
+# The situation, its output, and the kind, the mark of the line and part of the message of its one finding.
+MISTAKES = (
+    ("tooMany", ILLEGAL, "out-of-bounds", "generate", "curandGenerateUniform's write of outputPtr (132 bytes)"),
+    ("distance", ILLEGAL, "out-of-bounds", "transform", "cufftExecR2C's read of idata"),
+    ("inPlace", ILLEGAL, "out-of-bounds", "inPlace", "cufftExecR2C's write of odata (144 bytes)"),
+    ("undefined", FINE, "uninitialized", "transform", "reads an uninitialised value in idata"),
+    ("race", FINE, "stream-race", "transform", "cufftExecR2C"),
+    ("misaligned", "4 cudaSuccess\n", "api-error", "transform", "cufftExecR2C fails with CUFFT_INVALID_VALUE"),
+)
+
+# As on an H200, with NVIDIA's static library.
+CALLBACKS = """\
+3 cufftXtSetCallback(plan, &routine[0], CUFFT_CB_UNDEFINED, nullptr)
+0 cufftXtSetCallbackSharedSize(plan, CUFFT_CB_LD_REAL, 64)
+0 cufftXtSetCallback(plan, &routine[0], CUFFT_CB_LD_REAL, nullptr)
+0 cufftXtSetCallback(plan, &routine[1], CUFFT_CB_ST_COMPLEX, nullptr)
+0 cufftXtSetCallbackSharedSize(plan, CUFFT_CB_LD_REAL, 64)
+0 cufftXtExec(plan, bytes, powers, CUFFT_FORWARD)
+0: 25600 3200 1600
+0: 16900 2500 900
+0 cufftXtSetCallback(plan, &routine[2], CUFFT_CB_LD_COMPLEX_DOUBLE, (void **)&weights)
+0 cufftXtSetCallback(plan, &routine[3], CUFFT_CB_ST_REAL_DOUBLE, nullptr)
+0 cufftXtExec(plan, data, data, CUFFT_INVERSE)
+0: 14 -15 2 1
+0: 11 -10 -5 10
+0 cufftXtClearCallback(plan, CUFFT_CB_ST_REAL_DOUBLE)
+0 cufftXtExec(plan, data, data, CUFFT_INVERSE)
+0: 20 -12 4 -12
+"""
+
+
+def program():
+    return compile_cuda(SOURCE, "-g", "-lineinfo", "-lcufft", "-lcurand")
+
+
+class StreamWork(CheckpointTest):
+    def test_correct_programs_have_no_findings(self):
+        for situation in ("normal", "gaps"):
+            with self.subTest(situation):
+                self.assert_prints(self.ocelot_run(program(), situation, flags=("--check", "all")), FINE)
+
+    def test_mistakes_are_found_at_the_call(self):
+        for situation, output, kind, mark, phrase in MISTAKES:
+            with self.subTest(situation):
+                result = self.ocelot_run(program(), situation, flags=("--check", "all"))
+                self.assertEqual((result.stdout, [found["kind"] for found in result.findings]), (output, [kind]), result)
+                self.assertIn(phrase, result.findings[0]["message"])
+                lines = [place["line"] for place in result.findings[0]["locations"] if place["file"].endswith(SOURCE)]
+                self.assertIn(line_of(SOURCE, f"// {mark}"), lines)
+
+    def test_the_kernels_replay(self):
+        self.assertEqual(self.ocelot_run(program(), "normal", flags=("--checkpoint", "saved")).stdout, FINE)
+        self.assert_replays(self.replay("saved"), 3)
+
+    def test_the_profiler_lists_them(self):
+        self.execute(OCELOT, "profile", "--json", "profile.json", "--", program(), "normal")
+        profile = json.loads((self.folder / "profile.json").read_text())
+        for table in ("apiCalls", "kernels"):
+            calls = {row["name"]: row["calls"] for row in profile[table]}
+            self.assertEqual([calls[name] for name in ("curandGenerateUniform", "curandGenerateNormal", "cufftExecR2C")], [1, 1, 1])
+
+
+class Callbacks(CheckpointTest):
+    def test_they_run_and_replay(self):
+        binary = compile_cuda("cufft_callbacks.cu", "-DSTAND_IN")
+        self.assert_prints(self.ocelot_run(binary, flags=("--check", "memory,init,race,stream,leak")), CALLBACKS)
+        self.assertEqual(self.ocelot_run(binary, flags=("--checkpoint", "saved")).stdout, CALLBACKS)
+        self.assert_replays(self.replay("saved"), 5)
+
+    def test_with_nvidias_static_library(self):
+        toolkit = Path(shutil.which("nvcc")).resolve().parents[1]
+        if not any(toolkit.glob("lib*/libcufft_static.a")):
+            self.skipTest("this toolkit has no static cuFFT")
+        binary = compile_cuda("cufft_callbacks.cu", "-rdc=true", "-lcufft_static", "-lculibos")
+        self.assert_prints(self.ocelot_run(binary), CALLBACKS)
+
+
+if __name__ == "__main__":
+    unittest.main()
