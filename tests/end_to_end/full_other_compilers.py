@@ -30,7 +30,8 @@ class OtherCompilers(EndToEnd):
                     self.assertEqual((result.status, result.stdout, result.findings), (0, "", []))
 
     def test_acceptance_programs_built_by_cuda_12(self):
-        result = self.execute(sys.executable, accept.__file__, "programs", "^basic/", "--check", "all", "--ocelot", OCELOT, PATH=PATH)
+        arguments = ("programs", "^basic/", "--check", "all", "--ocelot", OCELOT)
+        result = self.execute(sys.executable, accept.__file__, *arguments, PATH=PATH)
         self.assertEqual(result.status, 0, result.stdout)
 
     def clang(self, source):

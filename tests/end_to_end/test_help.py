@@ -4,6 +4,7 @@ import os
 import pty
 import re
 import shlex
+import shutil
 import subprocess
 import unittest
 
@@ -20,7 +21,8 @@ class Help(EndToEnd):
         return commands
 
     def flags_of(self, command):
-        return set(re.findall(r"^  (?:-\w,)?(--[\w-]+)", self.help_of(command).partition("Options:")[2].split("\n\n")[0], re.MULTILINE))
+        options = self.help_of(command).partition("Options:")[2].partition("\n\n")[0]
+        return set(re.findall(r"^  (?:-\w,)?(--[\w-]+)", options, re.MULTILINE))
 
     def complete(self, *words):
         return [line.partition("\t")[0] for line in self.execute(OCELOT, "--complete", *words).stdout.splitlines()]
@@ -69,6 +71,17 @@ class Help(EndToEnd):
         script = """source <(ocelot completion bash); COMP_WORDS=(ocelot run --check s) COMP_CWORD=3
             _ocelot ocelot; echo "${COMPREPLY[@]}" """
         self.assert_prints(self.execute("bash", "-c", script), "sync stream\n")
+
+    @unittest.skipUnless(shutil.which("fish"), "scripts/test --full installs fish")
+    def test_fish(self):
+        script = "ocelot completion fish | source; complete -C 'ocelot run --device=l'"
+        self.assertEqual(self.execute("fish", "--no-config", "-c", script).stdout.split(), ["--device=llvm"])
+
+    @unittest.skipUnless(shutil.which("zsh"), "scripts/test --full installs Zsh")
+    def test_zsh(self):
+        script = """compdef() {}; _describe() { print -l -- ${(P)2} }; source <(ocelot completion zsh)
+            words=(ocelot run --sar) CURRENT=3; _ocelot"""
+        self.assert_prints(self.execute("zsh", "-fc", script), "--sarif:Write the findings to this file as SARIF\n")
 
     def test_another_shell(self):
         self.assert_fails(self.execute(OCELOT, "completion", "csh"), 2, "bash, fish and zsh, not for 'csh'")

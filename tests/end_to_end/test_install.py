@@ -1,6 +1,7 @@
 """An installed tree that has been moved, and the outside projects that use it. See docs/install.md."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -27,7 +28,8 @@ class Project(EndToEnd):
         return result.stdout
 
     def configure(self, languages, text, *flags):
-        self.write("CMakeLists.txt", f"cmake_minimum_required(VERSION 3.25)\nproject(Outside {languages})\nenable_testing()\n{text}")
+        start = f"cmake_minimum_required(VERSION 3.25)\nproject(Outside {languages})\nenable_testing()\n"
+        self.write("CMakeLists.txt", start + text)
         self.succeed("cmake", "-B", "build", "-G", "Ninja", *flags)
 
     def verdicts(self, folder="build"):
@@ -82,9 +84,9 @@ class Installed(Project):
     def test_pkg_config_and_ocelotconfig(self):
         shutil.copy(SOURCES / "answer.cu", self.folder / "x.cu")
         self.write("main.c", "#include <ocelot/pool.h>\n" + CLIENT)
-        variables = {"PKG_CONFIG_PATH": self.prefix / "lib/pkgconfig", "PATH": f"{self.prefix}/bin:{Path(shutil.which('nvcc')).parent}:/usr/bin:/bin"}
+        variables = {"PKG_CONFIG_PATH": self.prefix / "lib/pkgconfig", "PATH": f"{self.prefix}/bin:{os.environ['PATH']}"}
         self.assert_prints(self.execute("sh", "-ec", example("Linking", "sh"), **variables), ANSWER * 2)
-        self.assert_prints(self.execute("sh", "-c", "gcc main.c $(pkg-config --cflags --libs ocelot) -lcuda && ./a.out", **variables), "")
+        self.succeed("sh", "-c", "gcc main.c $(pkg-config --cflags --libs ocelot) -lcuda && ./a.out", **variables)
         self.assertIn(str(self.prefix), self.succeed("ldd", "a.out"))
 
     def test_find_package(self):

@@ -3,7 +3,7 @@
 import sys
 import unittest
 
-from harness import EndToEnd, Result, toolkit_library
+from harness import BUILD, EndToEnd, Result, toolkit_library
 
 # The statuses are each library's "not supported".
 LIBRARIES = (
@@ -21,8 +21,8 @@ CALL_TWICE = """if True:
 
 class MissingLibraries(EndToEnd):
     def imitate(self, soname, *functions, versioned=True):
-        # As in NVIDIA's, each function has 16 bytes to itself.
-        self.write("library.c", "".join(f"int {name}(void) {{ return 7; }}" for name in (*functions, "last")))
+        last = '__attribute__((visibility("hidden"))) last'  # As in NVIDIA's, each function has 16 bytes to itself.
+        self.write("library.c", "".join(f"int {name}(void) {{ return 7; }}" for name in (*functions, last)))
         flags = f"-Wl,-soname,{soname}" + (",--default-symver" if versioned else "")
         self.assert_prints(self.execute("gcc", "-O2", "-shared", "-fPIC", flags, "library.c", "-o", soname), "")
         return f"./{soname}"
@@ -53,6 +53,10 @@ class MissingLibraries(EndToEnd):
         self.assert_prints(self.execute("gcc", "main.c", library, "-Wl,-z,now,-rpath=$ORIGIN"), "")
         self.assert_prints(self.ocelot_run("./a.out"), "")
         self.assert_fails(self.ocelot_run("./a.out", "call"), 10, "cusparseCreate: cuSPARSE")
+
+    @unittest.skipUnless((BUILD / "lib/libocelot_cublas.so").exists(), "Ocelot was built without OpenBLAS")
+    def test_the_cublas_of_cuda_12_is_replaced_instead(self):
+        self.assert_prints(self.call(self.imitate("libcublas.so.12", "cublasCreate_v2"), "cublasCreate_v2"), "0 0\n")
 
     def test_versions_and_error_texts_are_still_given(self):
         functions = ("cudnnGetVersion", "cudnnGetErrorString")

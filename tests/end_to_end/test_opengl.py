@@ -33,7 +33,8 @@ class OpenGL(EndToEnd):
                 self.assert_prints(self.run_case(case, "compatibility", MESA_GL_VERSION_OVERRIDE=version), "")
 
     def test_glx(self):
-        self.assert_prints(self.execute("xvfb-run", "-a", OCELOT, "run", self.program, "glx", "compatibility", "objects", **MESA), "")
+        command = (OCELOT, "run", self.program, "glx", "compatibility", "objects")
+        self.assert_prints(self.execute("xvfb-run", "-a", *command, **MESA), "")
 
     def test_errors(self):
         result = self.run_case("errors")

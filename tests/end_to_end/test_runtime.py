@@ -42,7 +42,7 @@ class Situations(EndToEnd):
 
     def test_an_unsupported_call_is_named_once(self):
         result = self.situation("unsupportedCall")
-        self.assert_says(result, "cudaErrorNotSupported\n" * 3, "cudaGraphicsUnregisterResource is not supported")
+        self.assert_says(result, "cudaErrorNotSupported\n" * 3, "cudaDestroyExternalMemory is not supported")
 
     def test_each_reason_for_a_refused_launch_is_given_once(self):
         result = self.situation("refusedLaunches")

@@ -45,7 +45,9 @@ class WaysIn(EndToEnd):
         self.write(
             "main.c",
             """int cudaFree(void*), cudaThreadSynchronize(void), cudaRuntimeGetVersion(int*), version;
-            int main(void) { return cudaFree(0) || cudaThreadSynchronize() || cudaRuntimeGetVersion(&version) || version != 12090; }""",
+            int main(void) {
+              return cudaFree(0) || cudaThreadSynchronize() || cudaRuntimeGetVersion(&version) || version != 12090;
+            }""",
         )
         folder = BUILD / "lib" / "ocelot"
         self.assertEqual(self.execute("gcc", "main.c", folder / "libcudart.so.12", f"-Wl,-rpath={folder}").status, 0)

@@ -91,7 +91,7 @@ void signals() {
 }
 
 void unsupportedCall() {
-  for (int i = 0; i < 2; i++) SHOW(cudaGraphicsUnregisterResource(nullptr));
+  for (int i = 0; i < 2; i++) SHOW(cudaDestroyExternalMemory(nullptr));
   SHOW(cudaGetLastError());
 }
 
