@@ -1,6 +1,8 @@
 // Checks and submits cuBLASLt's products and transforms.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "libraries/cublas/binding.h"
 #include "libraries/cublas/elementwise.h"
 #include "libraries/cublas/lt_matmul.h"

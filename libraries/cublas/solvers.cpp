@@ -1,4 +1,5 @@
 // LU and QR factors of batches of small matrices, and what is solved with them.
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 

@@ -1,15 +1,14 @@
 """cuBLAS as work in streams, and the ways into it. programs/cublas/ tests what it computes."""
 
 import json
-import shutil
 import sys
 import unittest
-from pathlib import Path
 
 from checkpoint_harness import CheckpointTest
-from harness import BUILD, OCELOT, ROOT, EndToEnd, compile_cuda, line_of
+from harness import BUILD, OCELOT, ROOT, EndToEnd, compile_cuda, line_of, toolkit_library
 
 SOURCE = "cublas_situations.cu"
+LIBRARIES = ("-lcublas", "-lcublasLt")
 ILLEGAL = "0 cudaErrorIllegalAddress\n"
 
 CORRECT = {
@@ -20,6 +19,7 @@ CORRECT = {
     "blocks": "96\n",
     "onHost": "161\n",
     "lastPage": "8\n",
+    "rowFactors": "102 294\n",
     "threads": "91\n",
 }
 # The situation, its output, and the kind, the mark of the line and part of the message of its one finding.
@@ -40,7 +40,7 @@ MISTAKES = (
 
 
 def program():
-    return compile_cuda(SOURCE, "-g", "-lineinfo", "-lcublas")
+    return compile_cuda(SOURCE, "-g", "-lineinfo", *LIBRARIES)
 
 
 class StreamWork(CheckpointTest):
@@ -61,7 +61,8 @@ class StreamWork(CheckpointTest):
     def test_the_default_check_finds_a_bad_operand(self):
         for situation in ("leadingDimension", "captured"):
             (finding,) = self.ocelot_run(program(), situation).findings
-            self.assertEqual((finding["kind"], finding["locations"][0]["line"]), ("out-of-bounds", line_of(SOURCE, "// multiply")))
+            self.assertEqual(finding["kind"], "out-of-bounds")
+            self.assertEqual(finding["locations"][0]["line"], line_of(SOURCE, "// multiply"))
 
     def test_without_checks_a_bad_operand_fails_the_context(self):
         result = self.ocelot_run(program(), "leadingDimension", flags=("--check", "none"))
@@ -91,8 +92,7 @@ class StreamWork(CheckpointTest):
 
 class WaysIn(EndToEnd):
     def test_nvidias_library_opened_by_its_path(self):
-        toolkit = Path(shutil.which("nvcc")).resolve().parents[1]
-        library = min(toolkit.glob("**/libcublas.so.13"))
+        library = toolkit_library("libcublas.so.13")
         script = f"""if True:
             from ctypes import *
             blas, handle, memory, total = CDLL("{library}"), c_void_p(), c_void_p(), c_float()
@@ -104,7 +104,7 @@ class WaysIn(EndToEnd):
 
     def test_linked_with_no_launcher(self):
         flags = self.execute(BUILD / "bin" / "OcelotConfig", "-l").stdout.split()
-        self.assert_prints(self.execute(compile_cuda(SOURCE, "-cudart", "none", *flags, "-lcublas"), "graph"), "1152\n")
+        self.assert_prints(self.execute(compile_cuda(SOURCE, "-cudart", "none", *flags, *LIBRARIES), "graph"), "1152\n")
 
 
 class Docs(EndToEnd):

@@ -1,4 +1,5 @@
 // cuBLAS as work in streams, used well and badly. The argument names the situation.
+#include <cublasLt.h>
 #include <cublasXt.h>
 #include <sys/mman.h>
 
@@ -151,6 +152,24 @@ void onHost() {
   cublasXtDestroy(handle);
 }
 
+// Each row has an alpha and a beta of its own: 1 and 3 in the first, 3 and 3 in the others.
+void rowFactors() {
+  float* factors;
+  cudaMalloc(&factors, 2 * n * sizeof(float));
+  fill<<<1, 32, 0, stream>>>(factors, 2 * n, 3);
+  fill<<<1, 32, 0, stream>>>(factors, 1, 1);
+  cublasLtMatmulDescOpaque_t how;
+  cublasLtMatrixLayoutOpaque_t square;
+  cublasLtMatmulDescInit(&how, CUBLAS_COMPUTE_32F, CUDA_R_32F);
+  cublasLtMatrixLayoutInit(&square, CUDA_R_32F, n, n, n);
+  const cublasLtPointerMode_t mode = CUBLASLT_POINTER_MODE_DEVICE_VECTOR;
+  cublasLtMatmulDescSetAttribute(&how, CUBLASLT_MATMUL_DESC_POINTER_MODE, &mode, sizeof mode);
+  cublasLtMatmul(cublasLtHandle_t(blas), &how, factors, a, &square, b, &square, factors + n, a,
+                 &square, c, &square, nullptr, nullptr, 0, stream);
+  std::printf("%g %g\n", first(c + n), first(c + 1));
+  cudaFree(factors);
+}
+
 // Nothing is mapped after x.
 void lastPage() {
   constexpr int kPage = 4096, kRows = 8, kColumns = 11;
@@ -230,6 +249,8 @@ int main(int, char** arguments) {
     onHost();
   } else if (name == "lastPage") {
     lastPage();
+  } else if (name == "rowFactors") {
+    rowFactors();
   } else if (name == "threads") {
     threads();
   } else {
