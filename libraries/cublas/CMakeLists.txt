@@ -17,3 +17,7 @@ target_precompile_headers(ocelot_cublas PRIVATE <cublas.h>)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/libraries/frame/unsupported.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 # See open_blas.cpp and open_blas.ld.
 target_link_options(ocelot_cublas PRIVATE LINKER:--wrap=getenv,-T,${CMAKE_CURRENT_SOURCE_DIR}/open_blas.ld)
+if(OCELOT_SANITIZE)
+  # A C caller may pass any number as an enumerator, and the checks must read it to refuse it.
+  target_compile_options(ocelot_cublas PRIVATE -fno-sanitize=enum)
+endif()
