@@ -67,6 +67,7 @@ void beginCatching(int signal) {
   const bool isOurs = action.sa_sigaction == onFatal || action.sa_sigaction == onHandled;
   if (signal != SIGINT || action.sa_handler == SIG_IGN || isOurs) return;
   applicationAction = action;
+  forwarding = false;  // This also shows the action to the handler's thread.
   install(signal, action, onHandled);
 }
 
@@ -82,7 +83,7 @@ Interruptions::Interruptions() {
   const std::lock_guard lock(mutex);
   if (users++ != 0) return;
   catcher = getpid();
-  wasHandled = forwarding = false;
+  wasHandled = false;
   for (const int signal : {SIGINT, SIGTERM}) beginCatching(signal);
 }
 

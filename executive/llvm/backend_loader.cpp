@@ -23,7 +23,8 @@ std::atomic<bool> loaded = false;
 
 // It lies in lib/, and this code is there too, or in a program in a folder next to it.
 const std::string& backendPath() {
-  static const std::string path = [] {
+  // Never destroyed, like the others here: kernels run during exit too.
+  static const auto& path = *new std::string([] {
     Dl_info self{};
     link_map* object = nullptr;
     dladdr1(&loaded, &self, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
@@ -36,7 +37,7 @@ const std::string& backendPath() {
     const std::string folder = absolutePath(file.substr(0, file.rfind('/') + 1) + ".");
     const std::string beside = folder + "/libocelot-llvm.so";
     return isRegularFile(beside) ? beside : folder + "/../lib/libocelot-llvm.so";
-  }();
+  }());
   return path;
 }
 
@@ -73,10 +74,10 @@ void closeForExit() {
 }  // namespace
 
 const std::string& whyUnavailable() {
-  static const std::string reason =
+  static const auto& reason = *new std::string(
       emulated::simdLevel() == emulated::SimdLevel::Baseline ? "compiled code needs AVX2"
       : !isRegularFile(backendPath())                        ? "Ocelot was built without LLVM"
-                                                             : "";
+                                                             : "");
   return reason;
 }
 

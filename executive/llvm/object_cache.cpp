@@ -45,7 +45,7 @@ void describe(const T& value, std::string& bytes) {
 }  // namespace
 
 std::string fingerprintOf(const Plan& plan, Options::Effort effort) {
-  static const std::string kIdentity = backendIdentity();
+  static const auto& kIdentity = *new std::string(backendIdentity());
   std::string bytes = kIdentity;
   describe(effort, bytes);
   describe(plan, bytes);

@@ -111,8 +111,8 @@ struct Translated : PTXInstruction {
   }
 
   void take(std::string_view modifier) {
-    static const auto kTypes =
-        splitList("s8,s16,s32,s64,u8,u16,u32,u64,f16,f32,f64,b8,b16,b32,b64,pred");
+    static const auto& kTypes =
+        *new auto(splitList("s8,s16,s32,s64,u8,u16,u32,u64,f16,f32,f64,b8,b16,b32,b64,pred"));
     if (const std::optional<ptx::Type> named = ptx::typeNamed(modifier)) {
       if (type != PTXOperand::TypeSpecifier_invalid) return;
       type =

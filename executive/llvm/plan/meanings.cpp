@@ -7,7 +7,7 @@
 namespace ocelot::jit {
 
 const KnownMeaning* findMeaning(emulated::LaneFunction function) {
-  static const auto kKnown = [] {
+  static const auto& kKnown = *[] {
     struct Entry {
       emulated::LaneFunction function;
       Rule rule;
@@ -18,11 +18,11 @@ const KnownMeaning* findMeaning(emulated::LaneFunction function) {
 #define ARITHMETIC(...) {emulated::laneFunctionOf<__VA_ARGS__>(), Rule::None, true},
 #include "executive/llvm/meanings.def"
     };
-    std::unordered_map<emulated::LaneFunction, KnownMeaning> known;
+    auto& known = *new std::unordered_map<emulated::LaneFunction, KnownMeaning>;
     Index number = 0;
     for (const Entry& entry : entries)
       known[entry.function] = {number++, entry.rule, entry.ignoresNans};
-    return known;
+    return &known;
   }();
   const auto found = kKnown.find(function);
   return found != kKnown.end() ? &found->second : nullptr;
