@@ -12,4 +12,8 @@ struct ErrorDescription {
 // All null for an unknown status.
 ErrorDescription describeError(int status);
 
+// What cudaGetErrorName and cudaGetErrorString give, on the host and in kernels. Never null.
+const char* runtimeErrorName(int status);
+const char* runtimeErrorText(int status);
+
 }  // namespace ocelot::runtime

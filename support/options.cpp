@@ -20,7 +20,11 @@ namespace {
 
 constexpr unsigned kMaxWorkers = 1024, kMaxSeeds = 1000000;
 constexpr std::string_view kDevices = "emulated, llvm, nvidia, amd, remote, auto";
-constexpr std::string_view kChecks = "none, all, memory, init, race, sync, stream, leak, api";
+constexpr std::pair<std::string_view, bool Configuration::*> kChecks[] = {
+    {"memory", &Configuration::checkMemory}, {"init", &Configuration::checkInit},
+    {"race", &Configuration::checkRace},     {"sync", &Configuration::checkSync},
+    {"stream", &Configuration::checkStream}, {"leak", &Configuration::checkLeak},
+    {"api", &Configuration::checkApi}};
 
 // A setting is named by the members that lead to it, starting at Configuration.
 constexpr auto kCheckpoint = &Configuration::checkpoint;
@@ -178,15 +182,12 @@ void switchDevice(Request& request, std::string_view value) {
 }
 
 void setChecks(Request& request, std::string_view value) {
-  constexpr std::pair<std::string_view, bool Configuration::*> kMembers[] = {
-      {"memory", &Configuration::checkMemory}, {"init", &Configuration::checkInit},
-      {"race", &Configuration::checkRace},     {"sync", &Configuration::checkSync},
-      {"stream", &Configuration::checkStream}, {"leak", &Configuration::checkLeak},
-      {"api", &Configuration::checkApi}};
-  const std::vector<std::string> names = parseNames(value, kChecks);
+  std::string choices = "none, all";
+  for (const auto& [name, member] : kChecks) (choices += ", ") += name;
+  const std::vector<std::string> names = parseNames(value, choices);
   const auto named = [&](std::string_view name) { return std::ranges::count(names, name) != 0; };
   if (named("none") && names.size() > 1) expected("either none or a list of checks", value);
-  for (const auto& [name, member] : kMembers) {
+  for (const auto& [name, member] : kChecks) {
     request.configuration.*member = named(name) || named("all");
   }
 }

@@ -15,9 +15,8 @@
 namespace ocelot::runtime {
 namespace {
 
+using executive::kMostParameterBytes;
 using executive::Launch;
-
-constexpr std::uint32_t kMostParameterBytes = 32764;
 
 std::string textOf(const Dim3& shape) {
   return fmt::format("({},{},{})", shape.x, shape.y, shape.z);

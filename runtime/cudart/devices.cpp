@@ -10,8 +10,6 @@ using namespace ocelot::runtime;
 
 namespace {
 
-constexpr const char* kUnknownError = "unrecognized error code";
-
 cudaError_t storeVersion(int* version) {
   if (version == nullptr) return thisCall().lastError = cudaErrorInvalidValue;
   *version = kCudaVersion;
@@ -34,15 +32,8 @@ OCELOT_API cudaError_t cudaGetLastError() {
 
 OCELOT_API cudaError_t cudaPeekAtLastError() { return readLastError(__func__); }
 
-OCELOT_API const char* cudaGetErrorName(cudaError_t error) {
-  const char* const name = describeError(error).runtimeName;
-  return name != nullptr ? name : kUnknownError;
-}
-
-OCELOT_API const char* cudaGetErrorString(cudaError_t error) {
-  const ErrorDescription description = describeError(error);
-  return description.runtimeName != nullptr ? description.text : kUnknownError;
-}
+OCELOT_API const char* cudaGetErrorName(cudaError_t error) { return runtimeErrorName(error); }
+OCELOT_API const char* cudaGetErrorString(cudaError_t error) { return runtimeErrorText(error); }
 
 OCELOT_API cudaError_t cudaDriverGetVersion(int* version) { return storeVersion(version); }
 OCELOT_API cudaError_t cudaRuntimeGetVersion(int* version) { return storeVersion(version); }

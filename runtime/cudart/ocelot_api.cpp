@@ -5,8 +5,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <istream>
 #include <iterator>
 #include <map>
@@ -18,6 +16,7 @@
 #include "executive/worker_pool.h"
 #include "ocelot/api/ocelot.h"
 #include "ocelot/trace/allocations.h"
+#include "runtime/code/external_functions.h"
 #include "runtime/code/image.h"
 #include "runtime/code/launch.h"
 #include "runtime/code/library.h"
@@ -45,7 +44,6 @@ struct TextureReference {
 struct Registered {
   std::mutex mutex;
   std::map<std::string, CUlibrary> modules;
-  std::map<std::string, void*> functions;
   std::map<const void*, TextureReference> textures;
 };
 
@@ -124,57 +122,6 @@ void attachAfterWork(executive::Attachment attachment) {
   if (Machine::started())
     driverCall("ocelot::addTraceGenerator", [] { return cuCtxSynchronize(); });
   executive::attach(std::move(attachment));
-}
-
-const ptx::Signature& signatureOf(const std::string& name, const executive::Kernel& kernel) {
-  const ptx::Program& program = kernel.module.program();
-  for (std::uint32_t module = 0; module < program.modules().size(); ++module) {
-    const std::optional<ptx::Definition> found = program.resolve(module, name);
-    if (found && found->kind == ptx::Definition::Kind::Function)
-      return program.modules()[found->module]->functions()[found->index].signature;
-  }
-  throw Error(fmt::format("{} is not declared", name));
-}
-
-// In the x86-64 calling convention, integers and floating-point numbers fill separate registers,
-// each in their order. So one call that fills all of them suits any such function.
-void callExternal(const std::string& name, executive::ExternalCall& call) {
-  std::unique_lock lock(registered().mutex);
-  const auto found = registered().functions.find(name);
-  if (found == registered().functions.end())
-    throw Error(fmt::format("the external function {} has been removed", name));
-  void* const function = found->second;
-  lock.unlock();
-
-  const ptx::Signature& signature = signatureOf(name, *call.launch().kernel);
-  std::array<std::uint64_t, 12> n{};
-  std::array<double, 8> x{};
-  std::size_t integers = 0, floats = 0;
-  for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
-    const ptx::Variable& parameter = signature.parameters[i];
-    const bool isFloat = ptx::isFloat(parameter.type);
-    if (parameter.size > sizeof n[0] || (isFloat ? floats == x.size() : integers == n.size())) {
-      throw Error(
-          fmt::format("the external function {} may take at most {} integers and {} "
-                      "floating-point numbers, of at most 64 bits",
-                      name, n.size(), x.size()));
-    }
-    if (isFloat) {
-      x[floats++] = std::bit_cast<double>(call.argument(i));
-    } else {
-      n[integers++] = call.argument(i);
-    }
-  }
-  struct Results {
-    std::uint64_t integer;
-    double floating;
-  };
-  const Results results = reinterpret_cast<Results (*)(...)>(function)(
-      n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8], n[9], n[10], n[11], x[0], x[1], x[2],
-      x[3], x[4], x[5], x[6], x[7]);
-  if (signature.results.empty()) return;
-  const bool isFloat = ptx::isFloat(signature.results.front().type);
-  call.setResult(isFloat ? std::bit_cast<std::uint64_t>(results.floating) : results.integer);
 }
 
 // For the calls that the body makes.
@@ -330,24 +277,13 @@ cudaError_t launching::bindTexture(const void* reference, const cudaResourceDesc
 void registerExternalFunction(const std::string& name, void* function) {
   throwingCall("ocelot::registerExternalFunction", name, [&] {
     require(function != nullptr);
-    for (const VisibleDevice& device : machine().devices) {
-      device.executor->defineExternal(
-          name, [name](executive::ExternalCall& call) { callExternal(name, call); });
-    }
+    addExternal(name, function);
   });
-  const std::lock_guard lock(registered().mutex);
-  registered().functions[name] = function;
 }
 
-void removeExternalFunction(const std::string& name) {
-  const std::lock_guard lock(registered().mutex);
-  registered().functions.erase(name);
-}
+void removeExternalFunction(const std::string& name) { removeExternal(name); }
 
-bool isExternalFunction(const std::string& name) {
-  const std::lock_guard lock(registered().mutex);
-  return registered().functions.contains(name);
-}
+bool isExternalFunction(const std::string& name) { return hasExternal(name); }
 
 void clearErrors() { cudaGetLastError(); }
 
@@ -357,8 +293,8 @@ void reset() {
   throwingCall("ocelot::reset", "", [] {
     for (int device = 0; std::cmp_less(device, machine().devices.size()); ++device)
       PrimaryContext::of(device).reset();
+    clearExternals();
     const std::lock_guard lock(registered().mutex);
-    registered().functions.clear();
     registered().textures.clear();
     for (const auto& [name, library] : std::exchange(registered().modules, {}))
       check(cuLibraryUnload, library);

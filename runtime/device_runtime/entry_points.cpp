@@ -275,14 +275,8 @@ Address onDevice(std::string_view text) {
   return copies[text] = *address;
 }
 
-Address describe(const Call& call, const char* ErrorDescription::* part) {
-  const ErrorDescription description = describeError(call.as<int>(0));
-  return onDevice(description.runtimeName != nullptr ? description.*part
-                                                     : "unrecognized error code");
-}
-
-Address errorName(Call& call) { return describe(call, &ErrorDescription::runtimeName); }
-Address errorString(Call& call) { return describe(call, &ErrorDescription::text); }
+Address errorName(Call& call) { return onDevice(runtimeErrorName(call.as<int>(0))); }
+Address errorString(Call& call) { return onDevice(runtimeErrorText(call.as<int>(0))); }
 
 // Questions.
 

@@ -1,25 +1,14 @@
-// Start-up, errors, entry points, and questions about the device.
+// Questions about the devices.
 #include <cstdio>
-#include <cstring>
 #include <string_view>
 
 #include "runtime/call.h"
-#include "runtime/driver/entry_points.h"
-#include "runtime/errors.h"
 #include "runtime/machine.h"
 #include "runtime/properties.h"
-#include "runtime/symbols.h"
 
 using namespace ocelot::runtime;
 
 namespace {
-
-// These calls work before cuInit.
-CUresult storeText(const char** to, const char* text) {
-  if (to == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  *to = text;
-  return text != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
 
 void storeTruncated(char* to, int capacity, std::string_view text) {
   require(to != nullptr && capacity > 0);
@@ -66,59 +55,6 @@ void answer(T* to, CUdevice device, const std::type_identity_t<T>& value) {
 }
 
 }  // namespace
-
-OCELOT_API CUresult cuInit(unsigned flags) {
-  if (flags != 0) return CUDA_ERROR_INVALID_VALUE;
-  try {
-    Machine::start();
-  } catch (const ApiError& error) {
-    return static_cast<CUresult>(error.status);
-  } catch (const std::exception&) {
-    return CUDA_ERROR_NOT_INITIALIZED;
-  }
-  return driverCall(__func__, [] {});
-}
-
-OCELOT_API CUresult cuDriverGetVersion(int* version) {
-  if (version == nullptr) return CUDA_ERROR_INVALID_VALUE;
-  *version = kCudaVersion;
-  return CUDA_SUCCESS;
-}
-
-OCELOT_API CUresult cuGetErrorName(CUresult error, const char** name) {
-  return storeText(name, describeError(error).driverName);
-}
-
-OCELOT_API CUresult cuGetErrorString(CUresult error, const char** text) {
-  const ErrorDescription description = describeError(error);
-  return storeText(text, description.driverName != nullptr ? description.text : nullptr);
-}
-
-OCELOT_API CUresult cuGetProcAddress_v2(const char* name, void** entry, int version,
-                                        cuuint64_t flags, CUdriverProcAddressQueryResult* result) {
-  if (name == nullptr || entry == nullptr ||
-      flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) {
-    return CUDA_ERROR_INVALID_VALUE;
-  }
-  const EntryPoint found =
-      findEntryPoint(name, version, flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
-  *entry = found.address;
-  storeIfWanted(result, found.result);
-  return CUDA_SUCCESS;
-}
-
-OCELOT_API CUresult cuGetProcAddress(const char* name, void** entry, int version,
-                                     cuuint64_t flags) {
-  const CUresult status = cuGetProcAddress_v2(name, entry, version, flags, nullptr);
-  return status == CUDA_SUCCESS && *entry == nullptr ? CUDA_ERROR_NOT_FOUND : status;
-}
-
-// NVIDIA's private tables are not imitated. NVRTC and nvJitLink ask for one that holds a compile
-// cache, and do as well without it, so the user need not hear of that.
-OCELOT_API CUresult cuGetExportTable(const void**, const CUuuid* id) {
-  const bool isCompileCache = id != nullptr && std::memcmp(id, "\xda\x91\x51\xd3", 4) == 0;
-  return isCompileCache ? CUDA_ERROR_NOT_SUPPORTED : static_cast<CUresult>(refuseSymbol(__func__));
-}
 
 OCELOT_API CUresult cuDeviceGetCount(int* count) {
   return driverCall(__func__,

@@ -21,7 +21,7 @@ using namespace ocelot::runtime;
     return driverCall(__func__, [&] { Executable::of(executable)->replace(node, payload); });  \
   }
 
-// The same for the types whose calls also name a context, which one device makes redundant.
+// The same for the types whose calls also name a context. The addresses tell the device.
 #define NODE_CALLS_WITH_CONTEXT(add, set, setInExecutable, Given)                                  \
   OCELOT_API CUresult add(CUgraphNode* node, CUgraph graph, const CUgraphNode* after,              \
                           size_t count, Given given, CUcontext) {                                  \
