@@ -23,6 +23,8 @@ ELSEWHERE = [
     ("clients", "ocelot run python program.py", "../scripts/test-clients", "test_python()"),
     ("clients", "gcc-12 * x.c", "../scripts/test-clients", "test_gcc()"),
     ("clients", "ocelot run ./a.out", "../scripts/test-clients", "test_gcc()"),
+    ("debugger", "nvcc * -o block_sums", "end_to_end/test_debugger.py", "test_the_walk_through"),
+    ("debugger", "ocelot debug ./block_sums", "end_to_end/test_debugger.py", "test_the_walk_through"),
     ("gdb", "nvcc * -o smooth", "end_to_end/test_gdb.py", "test_the_walk_through"),
     ("gdb", "ocelot gdb -- ./smooth", "end_to_end/test_gdb.py", "test_the_walk_through"),
     ("install", "scripts/build && cmake --install build --prefix ~/.local", "end_to_end/test_install.py", '"--install"'),
@@ -154,7 +156,7 @@ class Commands(EndToEnd):
                     self.assert_is_a_use_of_ocelot(command.text)
                 elif FULL or not SLOW.search(command.text):
                     self.assert_runs(command)
-        for span in {span for span in page.spans() if " -" in span}:
+        for span in set(page.spans()):
             with self.subTest(span):
                 self.assert_is_a_use_of_ocelot(span)
         for settings in page.blocks("js"):
@@ -190,6 +192,19 @@ class References(unittest.TestCase):
                 if re.fullmatch(rf"({folders})/[a-z0-9_/.-]*|trace/[a-z_/]+(/|\.cpp|\.h)", span):
                     with self.subTest(page=page.name, path=span):
                         self.assertTrue((ROOT / span).exists() or (ROOT / f"{span}.cpp").exists())
+
+    def test_the_way_of_a_launch(self):
+        steps = re.findall(r"^\| `(\S+\.cpp)` \| `(\S+)` \|", Page("docs/architecture.md").text, re.MULTILINE)
+        self.assertGreater(len(steps), 20)
+        for file, name in steps:
+            with self.subTest(file):
+                self.assertRegex((ROOT / file).read_text(), rf"{name}\b")
+
+    def test_the_architecture_quotes_real_code(self):
+        quoted = ("executive/emulated/instructions/bit_fields.cpp", "runtime/driver/streams.cpp", "runtime/cudart/twins.cpp")
+        blocks = Page("docs/architecture.md").blocks("cpp")
+        for block, file in zip(blocks, (*quoted, "examples/plugins/find_nans.cpp"), strict=True):
+            self.assertEqual(set(block.splitlines()) - set((ROOT / file).read_text().splitlines()), set())
 
 
 class Reading(unittest.TestCase):
