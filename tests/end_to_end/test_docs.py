@@ -193,7 +193,7 @@ class References(unittest.TestCase):
                     with self.subTest(page=page.name, path=span):
                         self.assertTrue((ROOT / span).exists() or (ROOT / f"{span}.cpp").exists())
 
-    def test_the_way_of_a_launch(self):
+    def test_the_path_of_a_launch(self):
         steps = re.findall(r"^\| `(\S+\.cpp)` \| `(\S+)` \|", Page("docs/architecture.md").text, re.MULTILINE)
         self.assertGreater(len(steps), 20)
         for file, name in steps:
