@@ -9,6 +9,7 @@ import signal
 import unittest
 
 from harness import OCELOT, ROOT, TIMEOUT, EndToEnd, compile_cuda, line_of
+from manual import Page
 
 PROMPT = "(ocelot-dbg) "
 RESULTS = "results 636 -627 -16775\n"
@@ -409,8 +410,7 @@ class WaysIn(Debugging):
         self.assertIn("$1 = 128", run("", "p index\n", "overrun").stdout)
 
     def test_the_walk_through(self):
-        page = (ROOT / "docs" / "debugger.md").read_text()
-        shell, *steps = re.search(r"```console\n(.*?)```", page, re.DOTALL)[1].split(PROMPT)
+        shell, *steps = Page("docs/debugger.md").blocks("console")[0].split(PROMPT)
         flags, source = re.match(r"\$ nvcc (.*) (\S+\.cu) ", shell).groups()
         steps = [step.split("\n", 1) for step in steps]
         answers = self.converse([command for command, _ in steps], compile_cuda(ROOT / source, *flags.split()))

@@ -7,6 +7,7 @@ import sys
 import unittest
 
 from harness import BUILD, OCELOT, ROOT, EndToEnd, compile_cuda, line_of
+from manual import Page
 
 SOURCE = "stepped_in_gdb.cu"
 RESULTS = "189 366 156480 9035.25 9021.25"
@@ -42,7 +43,7 @@ class Gdb(EndToEnd):
         return output
 
     def test_the_walk_through(self):
-        text = (ROOT / "docs" / "gdb.md").read_text().split("```console\n")[1].split("```")[0]
+        text = Page("docs/gdb.md").blocks("console")[0]
         shell, *entries = text.split("(gdb) ")
         build, start = (shlex.split(command[2:]) for command in shell.splitlines())
         self.assertEqual((build[0], build[-2], start[:3]), ("nvcc", "-o", ["ocelot", "gdb", "--"]))
