@@ -88,6 +88,8 @@ class Gdb(EndToEnd):
             ("bt", "#0  square (x=0)", f"#1  compute<float> ...{at('squares')}"),
             ("finish", "// squares"),
             (f"until {line('squares') + 1}", "int chosen = 7;"),
+            ("x/2dw last - 1", "400\t9000"),
+            ("ptype particle", "struct Particle : public Tagged", "float mass;"),
             ("print digits", "= {0, 10, 400, 9000}"),
             ("print last[-1]", "= 400\n"),
             ("print settings::weights", "= {1, 10, 100, 1000}"),
@@ -111,6 +113,11 @@ class Gdb(EndToEnd):
             ("finish", "Value returned is $... = 4\n"),
             ("print factorial(3)", "gdb cannot call a device function"),
             ("continue", RESULTS),
+            "delete",
+            "tbreak weight",
+            ("run", "// in a method"),
+            "return 0",
+            ("continue", "gdb cannot make a device function return", RESULTS),
         )
 
     def test_a_variable_is_where_its_own_branch_has_left_it(self):
@@ -178,15 +185,19 @@ class Gdb(EndToEnd):
 
     def test_mistakes_stop_in_their_thread(self):
         self.converse(
-            [program(), "fault"],
+            [program(), "mistake", 0],
             ("run", "a bad access", "// overruns", "thread (1,0,0)"),
             ("print index", "= 100\n"),
-            ("run assert", "a failed assertion", "// asserts", "thread (3,0,0)"),
-            ("continue", "Assertion `index != 300` failed"),
+            ("run mistake 1", "a failed assertion", "// asserts", "thread (3,0,0)"),
+            ("continue", "index != 300` failed"),
+            ("run mistake 2", "a breakpoint instruction", "thread (4,0,0)"),
+            ("bt", f"mistake ...{at('breaks')}"),
+            ("continue", "stopping gdb: ...trap", "thread (5,0,0)"),
+            ("bt", f"mistake ...{at('traps')}"),
             ("run host", "SIGSEGV", "// reads on the host"),
             ("print data[2]", "= 6\n"),
         )
-        self.converse([program(), "fault"], ("run", "// overruns", "thread (1,0,0)"), flags=("--check", "none"))
+        self.converse([program(), "mistake", 0], ("run", "// overruns", "thread (1,0,0)"), flags=("--check", "none"))
 
     def test_a_breakpoint_on_a_call_of_the_static_runtime(self):
         self.converse(

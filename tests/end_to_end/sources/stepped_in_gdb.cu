@@ -84,8 +84,10 @@ __global__ void compute(T* out, int limit) {
 
 __global__ void mistake(int* data, int kind) {
   const int index = threadIdx.x * 100;
-  if (kind == 0) data[index * 10000] = 1;  // overruns
-  assert(index != 300);                    // asserts
+  if (kind == 0) data[index * 10000] = 1;    // overruns
+  assert(kind != 1 || index != 300);         // asserts
+  if (kind == 2 && index == 400) __brkpt();  // breaks
+  if (kind == 2 && index == 500) __trap();   // traps
 }
 
 __global__ void spin(volatile int* state) {
@@ -116,7 +118,7 @@ int main(int argc, char** argv) {
   cudaMemset(total, 0, sizeof(int));
   if (mode == "host") return *data;  // reads on the host
   if (mode == "spin") interruptKernel();
-  if (mode == "fault" || mode == "assert") mistake<<<1, 8>>>(data, mode == "assert");
+  if (mode == "mistake") mistake<<<1, 8>>>(data, std::stoi(argv[2]));
   reverse<<<2, 64>>>(data, total);  // launches
   compute<<<1, 8, 16>>>(out, 6);
   int sum = 0;
