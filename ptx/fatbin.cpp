@@ -35,12 +35,16 @@ struct Unit {
   std::optional<std::string> machineCode;
 };
 
+std::string subjectOf(const std::string& function) {
+  return function.empty() ? "device code" : demangle(function);
+}
+
 std::string noPtxMessage(const std::string& function) {
   return fmt::format(
       "{} is there as machine code only, and Ocelot needs PTX: compile it with -arch=sm_90 or add "
       "-gencode arch=compute_90,code=compute_90 (nvcc), or --cuda-include-ptx=all (clang); "
       "a cubin keeps its PTX with -lineinfo",
-      function.empty() ? "device code" : demangle(function));
+      subjectOf(function));
 }
 
 // A bare cubin in memory usually comes from a compiler that ran inside some program.
@@ -49,7 +53,7 @@ std::string bareCubinMessage(const std::string& function) {
       "{} is in a cubin with no PTX, and Ocelot needs PTX: compile it with -lineinfo. `ocelot run` "
       "does that for kernels that are compiled while it runs, so if this one was cached by a run "
       "without Ocelot, empty that cache (~/.cache/pycuda for PyCUDA, __pycache__ for Numba)",
-      function.empty() ? "device code" : demangle(function));
+      subjectOf(function));
 }
 
 Texts textsOf(Unit unit) {
@@ -67,15 +71,6 @@ std::pair<std::uint64_t, bool> distanceOf(const Entry& entry, unsigned ours) {
           specific != (architecture == ours)};
 }
 
-const Entry* bestEntry(const Fatbin& fatbin, std::uint16_t kind, unsigned ours) {
-  const Entry* best = nullptr;
-  for (const Entry& entry : fatbin) {
-    if (entry.header.kind == kind && (!best || distanceOf(entry, ours) < distanceOf(*best, ours)))
-      best = &entry;
-  }
-  return best;
-}
-
 class Extractor {
  public:
   // The texts are named after `origin`, and numbered.
@@ -83,7 +78,14 @@ class Extractor {
       : origin_(std::move(origin)), architecture_(architecture) {}
 
   const Entry* best(const Fatbin& fatbin, std::uint16_t kind) const {
-    return bestEntry(fatbin, kind, architecture_);
+    const Entry* best = nullptr;
+    for (const Entry& entry : fatbin) {
+      if (entry.header.kind != kind) continue;
+      if (!best || distanceOf(entry, architecture_) < distanceOf(*best, architecture_)) {
+        best = &entry;
+      }
+    }
+    return best;
   }
 
   Unit fromFatbin(const Fatbin& fatbin) {

@@ -9,14 +9,13 @@
 #include "ptx/syntax/body_parser.h"
 #include "ptx/syntax/debug_strings.h"
 #include "ptx/syntax/index.h"
+#include "support/text.h"
 
 namespace ocelot::ptx {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
 // Without the mark that editors put in front, and the NULs that fatbins put behind.
-std::string_view trimmed(std::string_view text) {
+std::string_view withoutPadding(std::string_view text) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   while (text.ends_with('\0')) text.remove_suffix(1);
   return text;
@@ -26,7 +25,7 @@ std::string_view trimmed(std::string_view text) {
 
 struct Module::Contents {
   std::string text, name;
-  std::string_view source = trimmed(text);
+  std::string_view source = withoutPadding(text);
   syntax::Index index;
   std::once_flag stringsRead;
   syntax::DebugStrings strings;

@@ -77,8 +77,10 @@ template <class Visit>
 class PartsFirst {
  public:
   PartsFirst(const TypeTable& table, bool withMembers, Visit visit)
-      : table_(table), withMembers_(withMembers), visit_(visit), heights_(table.size()) {
-    for (TypeId id = 0; id < table.size(); ++id) heightOf(id, 0);
+      : table_(table), withMembers_(withMembers), visit_(visit), heights_(table.size()) {}
+
+  void run() {
+    for (TypeId id = 0; id < table_.size(); ++id) heightOf(id, 0);
   }
 
  private:
@@ -128,8 +130,10 @@ TypeReader::TypeReader(const Entries& entries)
   for (std::size_t i = 0; i < ids_.size(); ++i) {
     if (ids_[i] != kVoid) read(entries[i], ids_[i]);
   }
-  PartsFirst(table_, true, [&](TypeId id) { setSize(table_[id], table_[table_[id].target].size); });
-  PartsFirst(table_, false, [](TypeId) {});
+  PartsFirst(table_, true, [&](TypeId id) {
+    setSize(table_[id], table_[table_[id].target].size);
+  }).run();
+  PartsFirst(table_, false, [](TypeId) {}).run();
 }
 
 TypeId TypeReader::typeOf(const Entry& entry) const {

@@ -4,6 +4,7 @@
 #include "executive/emulated/instructions/warpgroup_products.h"
 #include "executive/emulated/lowering/function_lowering.h"
 #include "executive/emulated/lowering/registry.h"
+#include "ptx/branches.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -55,23 +56,15 @@ class EarlyUseFinder {
 
   void follow(const ptx::Instruction& instruction, std::uint32_t index) {
     const std::uint32_t commits = fewestCommits_[index];
-    const auto jump = [&](std::uint32_t label) { reach(body_.labels[label].instruction, commits); };
-    for (const Operand& operand : instruction.operands) {
-      if (operand.kind == Operand::Kind::Label) jump(operand.index);
-      if (operand.kind == Operand::Kind::Table) {
-        std::ranges::for_each(body_.tables[operand.index].labels, jump);
-      }
-    }
+    for (const std::uint32_t target : jumpTargets(body_, instruction)) reach(target, commits);
     if (instruction.guard != ptx::Instruction::kNone) return reach(index + 1, commits);
     const Opcode opcode = instruction.opcode;
     const auto is = [&](std::string_view operation) {
       return opcode == Opcode::Wgmma && hasModifier(instruction, operation);
     };
-    const bool leaves = opcode == Opcode::Bra || opcode == Opcode::Brx || opcode == Opcode::Ret ||
-                        opcode == Opcode::Exit;
     const bool covers =
         is("wait_group") && !instruction.operands.empty() && commits > instruction.operands[0].bits;
-    if (!leaves && !covers) reach(index + 1, commits + (is("commit_group") ? 1 : 0));
+    if (!leaves(instruction) && !covers) reach(index + 1, commits + (is("commit_group") ? 1 : 0));
   }
 
   const ptx::Body& body_;

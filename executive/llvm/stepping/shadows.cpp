@@ -8,6 +8,7 @@
 #include <set>
 
 #include "executive/llvm/backend_loader.h"
+#include "support/text.h"
 
 namespace ocelot::jit::stepping {
 
@@ -46,7 +47,7 @@ Shadows& shadows() {
   return all;
 }
 
-bool hasLines(const ptx::PtxText& text) { return text.text.find(".file") != std::string::npos; }
+bool hasLines(const ptx::PtxText& text) { return contains(text.text, ".file"); }
 
 ShadowPlan planOf(const ptx::PtxText& text) {
   return planShadow(ptx::Module(text.text, text.name));
