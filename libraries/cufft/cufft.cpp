@@ -34,7 +34,11 @@ namespace cufft {
 namespace {
 
 cufftResult execute(const char* name, cufftHandle handle, void* in, void* out, int direction) {
-  return call(name, handle, [&](const Plan& plan) { plan.execute(in, out, direction); });
+  return call(name, handle, [&](const Plan& plan) {
+    require(plan.devices.empty(), CUFFT_EXEC_FAILED,
+            "a plan for several devices needs cufftXtExecDescriptor");
+    plan.execute(in, out, direction);
+  });
 }
 
 // The one property of a plan for a single device. It has no effect here.
@@ -86,7 +90,7 @@ OCELOT_API cufftResult cufftGetSize(cufftHandle handle, size_t* workSize) {
   return call(__func__, handle, [&](const Plan& plan) {
     require(workSize != nullptr, CUFFT_INVALID_VALUE);
     plan.requireMade();
-    *workSize = plan.workSize;
+    plan.tellWorkSizes(workSize, plan.problem);
   });
 }
 

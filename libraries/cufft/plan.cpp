@@ -6,6 +6,8 @@
 #include <mutex>
 #include <vector>
 
+#include "libraries/cufft/distribution.h"
+
 namespace ocelot::libraries::cufft {
 namespace {
 
@@ -26,8 +28,8 @@ Plans& plans() {
   return all;
 }
 
-}  // namespace
-
+// Ocelot needs no work area. It asks for one where cuFFT surely does, so that a missing or shared
+// one fails here too.
 std::size_t workSizeOf(const Problem& problem) {
   constexpr std::uint64_t kLeastLength = 32768;
   const Extents& sizes = problem.sizes;
@@ -35,6 +37,8 @@ std::size_t workSizeOf(const Problem& problem) {
   const bool isComplex = problem.mapping == Mapping::ComplexToComplex;
   return product(sizes) * problem.numberBytes() * (isComplex ? 2 : 1);
 }
+
+}  // namespace
 
 cufftHandle Plan::create() {
   auto& [mutex, places] = plans();
@@ -61,10 +65,17 @@ void Plan::make(const Problem& made) {
   require(cudaMemGetInfo(&free, &total) == cudaSuccess, CUFFT_INTERNAL_ERROR);
   require(!allocatesWorkArea || workSizeOf(made) <= free, CUFFT_INTERNAL_ERROR,
           "the device has too little memory for the work area");
+  if (!devices.empty()) static_cast<void>(Distribution(made, devices.size()));
   problem = made;
   transform = makeTransform(made);
-  workSize = workSizeOf(made);
+  workSize = devices.empty() ? workSizeOf(made) : 0;
   hasOwnWorkArea = allocatesWorkArea;
+}
+
+void Plan::tellWorkSizes(std::size_t* sizes, const Problem& asked) const {
+  require(sizes != nullptr, CUFFT_INVALID_VALUE);
+  *sizes = workSizeOf(asked);
+  std::fill_n(sizes, devices.size(), 0);
 }
 
 void Plan::requireMade(bool expected) const {

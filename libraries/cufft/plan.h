@@ -4,6 +4,7 @@
 #include <cufft.h>
 
 #include <memory>
+#include <vector>
 
 #include "libraries/cufft/callbacks.h"
 #include "libraries/cufft/transform.h"
@@ -11,16 +12,14 @@
 
 namespace ocelot::libraries::cufft {
 
-// Ocelot needs no work area. It asks for one where cuFFT surely does, so that a missing or shared
-// one fails here too.
-std::size_t workSizeOf(const Problem& problem);
-
 struct Plan {
   static cufftHandle create();
   static std::shared_ptr<Plan> find(cufftHandle handle);
   static void destroy(cufftHandle handle);
 
   void make(const Problem& made);
+  // One size for each device.
+  void tellWorkSizes(std::size_t* sizes, const Problem& asked) const;
   void requireMade(bool expected = true) const;
   // The type of the transform is the plan's, whichever function runs it.
   void execute(void* in, void* out, int direction) const;
@@ -33,6 +32,7 @@ struct Plan {
   bool allocatesWorkArea = true, hasOwnWorkArea = false;
   bool isPatient = false;
   Callback load, store;
+  std::vector<int> devices;  // Empty unless there are several.
 };
 
 template <class Body>

@@ -7,20 +7,16 @@
 namespace ocelot::libraries::cufft {
 namespace {
 
-void tell(std::size_t* workSize, const Problem& problem) {
-  require(workSize != nullptr, CUFFT_INVALID_VALUE);
-  *workSize = workSizeOf(problem);
-}
-
 cufftResult estimate(const char* name, std::size_t* workSize, const Request& request,
                      cufftType type) {
-  return call(name, [&] { tell(workSize, request.checked(type)); });
+  return call(name, [&] { Plan().tellWorkSizes(workSize, request.checked(type)); });
 }
 
 template <class... Types>
 cufftResult getSize(const char* name, cufftHandle handle, std::size_t* workSize,
                     const Request& request, Types... types) {
-  return call(name, handle, [&](Plan&) { tell(workSize, request.checked(types...)); });
+  return call(name, handle,
+              [&](const Plan& plan) { plan.tellWorkSizes(workSize, request.checked(types...)); });
 }
 
 template <class... Types>
@@ -28,7 +24,7 @@ cufftResult make(const char* name, cufftHandle handle, std::size_t* workSize,
                  const Request& request, Types... types) {
   return call(name, handle, [&](Plan& plan) {
     const Problem problem = request.checked(types...);
-    tell(workSize, problem);
+    plan.tellWorkSizes(workSize, problem);
     plan.make(problem);
   });
 }

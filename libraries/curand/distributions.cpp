@@ -144,7 +144,7 @@ void Generator::generatePoissonAsNormal(unsigned* results, std::size_t count, do
       for (std::uint64_t part = 0; part < job.parts(); ++part) job.run(part);
     }
     for (std::uint32_t& slot : slots)
-      slot = static_cast<std::uint32_t>(std::sqrt(mean) * std::bit_cast<float>(slot) + mean + 0.5);
+      slot = std::lround(std::sqrt(mean) * std::bit_cast<float>(slot) + mean);
   });
 }
 

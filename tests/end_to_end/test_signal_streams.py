@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 from checkpoint_harness import CheckpointTest
-from harness import OCELOT, compile_cuda, line_of
+from harness import OCELOT, EndToEnd, compile_cuda, line_of
 
 SOURCE = "signal_situations.cu"
 FINE, ILLEGAL = "0 cudaSuccess\n", "0 cudaErrorIllegalAddress\n"
@@ -41,6 +41,16 @@ CALLBACKS = """\
 0: 20 -12 4 -12
 """
 
+# For each device, the size of its share, its first element, and where the first run ends and the next starts.
+# All but the line's are as on an H200; a line has the layout that cufftXtQueryPlan tells.
+SPREAD = """\
+format 3: 420 from 0, at 12 34; 408 from 12, at 11 46; 385 from 23, at 11 57; 0 wrong
+format 3: 19040 from 0, at 576 1120; 17952 from 576, at 544 1696; 0 wrong
+format 2: 32 from 0; 32 from 32; 16 from 64; 0 wrong
+substrings of 16, 32 apart
+format 3: 512 from 0, at 16 32; 512 from 16, at 16 48; 0 wrong
+"""
+
 
 def program():
     return compile_cuda(SOURCE, "-g", "-lineinfo", "-lcufft", "-lcurand")
@@ -70,7 +80,8 @@ class StreamWork(CheckpointTest):
         profile = json.loads((self.folder / "profile.json").read_text())
         for table in ("apiCalls", "kernels"):
             calls = {row["name"]: row["calls"] for row in profile[table]}
-            self.assertEqual([calls[name] for name in ("curandGenerateUniform", "curandGenerateNormal", "cufftExecR2C")], [1, 1, 1])
+            for name in ("curandGenerateUniform", "curandGenerateNormal", "cufftExecR2C"):
+                self.assertEqual(calls[name], 1)
 
 
 class Callbacks(CheckpointTest):
@@ -86,6 +97,12 @@ class Callbacks(CheckpointTest):
             self.skipTest("this toolkit has no static cuFFT")
         binary = compile_cuda("cufft_callbacks.cu", "-rdc=true", "-lcufft_static", "-lculibos")
         self.assert_prints(self.ocelot_run(binary), CALLBACKS)
+
+
+class Devices(EndToEnd):
+    def test_arrays_are_spread_as_on_gpus(self):
+        binary = compile_cuda("cufft_devices.cu", "-lcufft")
+        self.assert_prints(self.ocelot_run(binary, flags=("--check", "all", "--device-count", "2")), SPREAD)
 
 
 if __name__ == "__main__":
