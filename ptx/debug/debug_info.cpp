@@ -142,6 +142,16 @@ std::vector<Scope> DebugInfo::scopes(std::string_view function, const Body& body
   return scopes;
 }
 
+std::vector<std::pair<std::uint32_t, std::uint32_t>> DebugInfo::inlinedCalls() const {
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> calls;
+  for (const Entry& entry : contents_->entries.all()) {
+    if (entry.tag != DW_TAG_inlined_subroutine) continue;
+    calls.emplace_back(contents_->number(entry, DW_AT_call_file),
+                       contents_->number(entry, DW_AT_call_line));
+  }
+  return calls;
+}
+
 // PTX has no lists of ranges, so a scope in several parts covers the code between them too, and
 // may overlap its siblings. The shorter of those is the right one.
 std::uint32_t scopeAt(const std::vector<Scope>& scopes, std::uint32_t instruction) {

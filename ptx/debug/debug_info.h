@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ptx/debug/types.h"
@@ -92,6 +93,8 @@ class DebugInfo {
   // The scopes of the function with this PTX name and body, its own first; none if it is not
   // described. Throws Error.
   std::vector<Scope> scopes(std::string_view function, const Body& body) const;
+  // The callFile and callLine of each inlined call in the module. A line may have no other code.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> inlinedCalls() const;
 
  private:
   struct Contents;

@@ -133,6 +133,16 @@ class Breakpoints(Debugging):
             ("info watchpoints", "No breakpoints"),
         )
 
+    def test_watching_the_shared_memory_of_another_block(self):
+        self.check(
+            f"tbreak {line('borrows')} block 0",
+            "run",
+            ("print *other", "= 6\n"),
+            "watch *other",
+            ("reverse-continue", "Old value = 6", "Written by block (1,0,0)", at("shares")),
+            mode="exchange",
+        )
+
 
 class Stepping(Debugging):
     def test_forwards(self):
@@ -159,6 +169,21 @@ class Stepping(Debugging):
             ("info warps", "* 0 ", "0xaaaaaaaa 0x55555555 running"),
             ("finish", "not meaningful in the outermost frame"),
             ("continue", RESULTS),
+        )
+
+    def test_nested_inlined_calls(self):
+        self.check(
+            f"tbreak {line('calls relay')} block 0",
+            (f"tbreak {line('has only inlined code')} block 0", f"debugged.cu:{line('has only inlined code')}."),
+            "run",
+            ("step", "relay (", at("relays")),
+            ("step", "bump (", at("bumps")),
+            ("continue", "Temporary breakpoint 2, exchange", at("has only inlined code")),
+            ("next", at("parts")),
+            ("reverse-next", at("has only inlined code")),
+            ("reverse-next", at("calls relay")),
+            ("next", at("has only inlined code")),
+            mode="exchange",
         )
 
     def test_instructions(self):
@@ -201,6 +226,21 @@ class Stepping(Debugging):
             mode="describe",
         )
         self.assertEqual("".join(answers).count("proton 3 2\n"), 1)
+
+    def test_launches_in_two_streams_take_turns(self):
+        back = [("reverse-next", at("stores")), ("reverse-next", at("branches")), ("continue", at("counts"))]
+        self.check(
+            f"break {line('counts')} thread 0",
+            "run",
+            *back,
+            "continue",
+            *back,
+            ("continue", "results 636 -627 -4615\n"),
+            mode="streams",
+        )
+
+    def test_a_launch_that_waits_for_another_gets_it(self):
+        self.check(("run", "results 1 ", EXITED), mode="handshake")
 
     def test_the_heap_cannot_go_back(self):
         self.check(f"break {line('frees')}", "run", ("reverse-step", "cannot go back: it calls"), mode="allocate")

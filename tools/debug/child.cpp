@@ -16,13 +16,14 @@
 #include <fstream>
 #include <utility>
 
+#include "support/text.h"
 #include "tools/exit_status.h"
 #include "trace/debugger/channel.h"
 
 namespace ocelot::debugger {
 namespace {
 
-constexpr int kMillisecondsToEnd = 5000;
+constexpr int kMillisecondsToEnd = 5000, kMillisecondsToSuspend = 2000;
 constexpr std::size_t kMostOutputAtOnce = 1 << 20;
 
 [[noreturn]] void failToStart() {
@@ -52,10 +53,21 @@ void closeOwnDescriptors(int except) {
   }
 }
 
+// Until then, it could still take a line from the terminal.
+void awaitSuspension(pid_t process) {
+  for (int waited = 0; waited < kMillisecondsToSuspend; ++waited) {
+    std::string status;
+    std::getline(std::ifstream(fmt::format("/proc/{}/stat", process)), status);
+    if (status.empty() || contains(status, ") T ") || contains(status, ") Z ")) return;
+    poll(nullptr, 0, 1);
+  }
+}
+
 void signalDescendants(pid_t parent, int signal) {
   std::ifstream children(fmt::format("/proc/{0}/task/{0}/children", parent));
   for (pid_t child = 0; children >> child;) {
     kill(child, signal);
+    if (signal == SIGSTOP) awaitSuspension(child);
     signalDescendants(child, signal);
   }
 }

@@ -120,6 +120,7 @@ std::optional<Reply> Debuggee::hear(Peer& peer) {
   } else if (kind == "output") {
     relayOutput();
     listener_.print(Origin::Debugger, message->at(1));
+    peer.channel.send({"shown"});
   } else if (kind == "stopped") {
     stopped_ = &peer;
     interrupted_ = false;

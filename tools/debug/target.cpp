@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-#include "ptx/fatbin.h"
-#include "support/files.h"
 #include "tools/ocelot/checkpoint_paths.h"
 #include "tools/ocelot/replay.h"
 #include "tools/ocelot/run.h"
@@ -16,7 +14,7 @@ namespace ocelot::debugger {
 namespace {
 
 // Beyond these, breakpoints stay pending until their code runs.
-constexpr std::size_t kLargestProgram = std::size_t{256} << 20, kMostCheckpoints = 100;
+constexpr std::size_t kMostCheckpoints = 100;
 
 bool namesCheckpoints(const std::string& name) {
   try {
@@ -50,21 +48,15 @@ Target::Target(tools::RunArguments arguments)
 
 void Target::addModulesTo(Symbols& symbols) const {
   try {
-    if (isCheckpoint_) {
-      std::vector<std::string> launches = tools::findCheckpoints({name()});
-      launches.resize(std::min(launches.size(), kMostCheckpoints));
-      for (const std::string& launch : launches) {
-        for (const ProgramText& text : checkpoint::CheckpointFile(launch).texts())
-          symbols.add(text.ptx);
-      }
-      return;
-    }
-    const std::string contents = readFile(tools::findProgram(name()), kLargestProgram);
-    for (const auto& texts : ptx::extractFromFile(std::as_bytes(std::span(contents)), name())) {
-      for (const ptx::PtxText& text : texts) symbols.add(text.text);
+    if (!isCheckpoint_) return symbols.addFile(tools::findProgram(name()));
+    std::vector<std::string> launches = tools::findCheckpoints({name()});
+    launches.resize(std::min(launches.size(), kMostCheckpoints));
+    for (const std::string& launch : launches) {
+      for (const ProgramText& text : checkpoint::CheckpointFile(launch).texts())
+        symbols.add(text.ptx);
     }
   } catch (const Error&) {
-    // It may be a script, or load its kernels itself.
+    // The run will say what is wrong.
   }
 }
 

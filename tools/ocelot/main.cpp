@@ -235,8 +235,9 @@ int parseAndRun(const CLI::App& app, const std::string& name, std::span<const st
     std::cout << app.get_subcommand(name)->help("ocelot");
     return 0;
   }
-  if (arguments.command.empty() && !arguments.flags.contains("--dap"))
-    return badUsage("name the program to " + name, name);
+  if (arguments.flags.contains("--dap"))
+    return start(std::move(arguments));  // The editor names it.
+  if (arguments.command.empty()) return badUsage("name the program to " + name, name);
   const std::string& program = arguments.command.front();
   if (standsIn && isCommand(app, program)) return badUsage("flags come after `" + program + '`');
   if (standsIn && !mayBeProgram(program)) {

@@ -159,6 +159,8 @@ Ending runChild(const std::string& file, const std::vector<std::string>& argumen
     siginfo_t signal{};
     if (sigwaitinfo(&awaited, &signal) <= 0) continue;
     if (shouldPassOn(signal, child)) kill(child, signal.si_signo);
+    // A child that is suspended could not obey.
+    if (signal.si_signo == SIGTERM) kill(child, SIGCONT);
     askedToStop = askedToStop || asksToStop(signal.si_signo);
   }
   Ending ending = Ending::of(status);

@@ -1,9 +1,10 @@
 // How `ocelot debug` and the debugger inside a program talk: in lists of strings, over a socket.
 //
 //   From the program:  busy | idle | output TEXT | setup ... | stopped ... | reply ...
-//   To it:             setup ... | interrupt [no] | command LINE | query NAME ...
+//   To it:             setup ... | interrupt [no] | shown | command LINE | query NAME ...
 //
 // A command or query goes only to a program that has stopped, and gets a setup and a reply.
+// Output gets `shown`.
 #pragma once
 
 #include <sys/types.h>

@@ -65,7 +65,6 @@ class Debugger final : public Generator {
     if (found->second.isRepeating())
       session_.print("Warning: the launch did not repeat itself, and has ended.\n");
     runs_.erase(found);
-    latest_ = nullptr;
     dropWatchpointsOf(launch.id);
     sendOutput();
     if (runs_.empty()) link_->send({"idle"});
@@ -113,7 +112,7 @@ class Debugger final : public Generator {
   void step(const StepEvent& event, Marks& marks) {
     const std::lock_guard lock(mutex_);
     if (detached_) return;
-    if (runningHere == nullptr || runningHere != latest_) switchTo(event.launch);
+    if (runningHere == nullptr || event.launch.info().id != latestLaunch_) switchTo(event.launch);
     Run& run = *runningHere;
     std::optional<Stop> stopped = event.failure ? run.fail(*event.failure) : run.step(event, marks);
     if (!stopped && run.time() % kStepsBetweenLooks == 1) lookForMessages();
@@ -132,11 +131,13 @@ class Debugger final : public Generator {
         settings_.alwaysAttach || (!settings_.kernelFilter.empty() &&
                                    KernelName(info.kernel).matches(settings_.kernelFilter));
     lookForMessages();
-    runningHere = latest_ =
-        &runs_.try_emplace(info.id, session_, launch, services_->memory(), attaches).first->second;
+    const auto [run, isNew] =
+        runs_.try_emplace(info.id, session_, launch, services_->memory(), attaches);
+    runningHere = &run->second;
     stoppedAt_ = {};
-    if (runs_.size() == 1) return;
-    for (auto& [id, run] : runs_) run.forbidReversal("another launch has run beside it");
+    // Launches run one at a time, unless one waits for another.
+    if (std::exchange(latestLaunch_, info.id) == info.id || isNew) return;
+    for (auto& [id, each] : runs_) each.forbidReversal("another launch has run beside it");
   }
 
   void lookForMessages() {
@@ -161,7 +162,8 @@ class Debugger final : public Generator {
 
   void converse(const StopNotice& notice) {
     std::fflush(stdout);
-    ++stops_;
+    // Breakpoints may be wanted in code that has not run yet.
+    if (stops_++ == 0) session_.symbols.addFile("/proc/self/exe");
     link_->send(session_.setup.encode());
     link_->send(notice.encode());
     for (resumed_ = false; !resumed_ && takeMessage();) {
@@ -177,6 +179,8 @@ class Debugger final : public Generator {
       detached_ = true;
     } else if (message->front() == "setup") {
       session_.setup.decode(*message);
+    } else if (message->front() == "shown") {
+      shown_ = true;
     } else if (message->front() == "interrupt") {
       interrupted_ = message->size() == 1;
     } else {
@@ -195,6 +199,9 @@ class Debugger final : public Generator {
     std::fflush(stdout);
     link_->send(session_.setup.encode());
     link_->send({"output", std::exchange(session_.output, {})});
+    // What the program prints next must come after it.
+    for (shown_ = !link_->hasFrontEnd(); !shown_ && takeMessage();) {
+    }
   }
 
   void dropWatchpointsOf(std::uint64_t launch) {
@@ -227,10 +234,11 @@ class Debugger final : public Generator {
   std::map<const char*, Module*> modules_;
   std::map<const Function*, Marks> marks_;
   std::map<std::uint64_t, Run> runs_;
-  Run* latest_ = nullptr;
+  std::uint64_t latestLaunch_ = 0;
   std::map<std::string, When> findings_;
   When stoppedAt_;
-  bool detached_ = false, interrupted_ = false, resumed_ = false, watchesExit_ = false;
+  bool detached_ = false, interrupted_ = false, resumed_ = false, shown_ = false,
+       watchesExit_ = false;
   std::atomic<std::int64_t> unfinished_ = 0;
   std::atomic<std::uint64_t> stops_ = 0;
 };

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "ptx/branches.h"
+#include "ptx/fatbin.h"
 #include "support/files.h"
 #include "support/kernel_names.h"
 #include "support/text.h"
@@ -17,6 +19,8 @@ using ptx::Opcode;
 using ptx::debug::Scope;
 
 const SourceFile kNoFile{"", true};
+
+constexpr std::size_t kLargestProgram = std::size_t{256} << 20;
 
 // How far a breakpoint moves down to find code, and how far into the next function.
 constexpr int kFurthestLine = 12, kFurthestFunction = 1;
@@ -47,6 +51,7 @@ Function::Function(Module& module, std::size_t index)
   findBlocks();
   findPrologue();
   findPlaces();
+  if (!scopes_.empty()) placeCallMarkers();
 }
 
 const std::vector<ptx::debug::SourceVariable>& Function::globals() const {
@@ -60,16 +65,9 @@ const std::vector<ptx::debug::SourceVariable>& Function::globals() const {
 void Function::findBlocks() {
   startsBlock_.assign(size() + 1, false);
   startsBlock_[0] = true;
-  const auto markLabel = [&](std::uint32_t label) {
-    startsBlock_[body_.labels[label].instruction] = true;
-  };
-  for (const ptx::Table& table : body_.tables) std::ranges::for_each(table.labels, markLabel);
   for (std::uint32_t i = 0; i < size(); ++i) {
-    for (const ptx::Operand& operand : body_.instructions[i].operands) {
-      if (operand.kind != ptx::Operand::Kind::Label) continue;
-      markLabel(operand.index);
-      startsBlock_[i + 1] = true;
-    }
+    for (const std::uint32_t target : ptx::jumpTargets(body_, body_.instructions[i]))
+      startsBlock_[target] = startsBlock_[i + 1] = true;
   }
 }
 
@@ -95,6 +93,23 @@ void Function::findPlaces() {
     if (!isNew) continue;
     chains_.push_back(placesFromLines(instruction));
     if (scope != kNone) addInlinedCalls(chains_.back(), scope);
+  }
+}
+
+// nvcc marks the line of an inlined call with a jump to the next instruction. If the caller is
+// inlined too, and has no earlier code, that jump lies outside its scope.
+void Function::placeCallMarkers() {
+  for (std::uint32_t i = size() - 1; i-- > 0;) {
+    if (ptx::jumpTargets(body_, body_.instructions[i]) != std::vector{i + 1}) continue;
+    const Places &own = placesOf(i), &next = placesOf(i + 1);
+    for (std::size_t level = own.size(); level < next.size(); ++level) {
+      if (!next[level].hasLineOf(own.back()) || next[own.size() - 1].hasLineOf(own.back()))
+        continue;
+      Places outer(next.data(), next.data() + level + 1);
+      chainOf_[i] = ptx::sizeOf(chains_);
+      chains_.push_back(std::move(outer));
+      break;
+    }
   }
 }
 
@@ -204,6 +219,9 @@ void Module::indexLines() const {
     if (known == nullptr) known = &file(number);
     (*lines_)[{known, line}] |= column == 0;
   }
+  if (!debugInfo_) return;
+  for (const auto& [number, line] : debugInfo_->inlinedCalls())
+    lines_->try_emplace({&file(number), static_cast<int>(line)}, false);
 }
 
 int Module::lineWithCode(const SourceFile& file, int line) const {
@@ -221,6 +239,17 @@ Module& Symbols::add(std::string_view text) {
   return *modules_.emplace_back(std::make_unique<Module>(std::string(text)));
 }
 
+void Symbols::addFile(const std::string& path) {
+  try {
+    const std::string contents = readFile(path, kLargestProgram);
+    for (const auto& texts : ptx::extractFromFile(std::as_bytes(std::span(contents)), path)) {
+      for (const ptx::PtxText& text : texts) add(text.text);
+    }
+  } catch (const Error&) {
+    // Its breakpoints stay pending until their code runs.
+  }
+}
+
 std::string shortName(std::string_view mangled) {
   std::string name = KernelName(mangled).instantiated;
   // A template's name starts with its result.
@@ -230,6 +259,8 @@ std::string shortName(std::string_view mangled) {
     name.erase(0, space + 1);
     end += space + 1;
   }
+  // nvcc puts static functions into a namespace of its own.
+  if (name.starts_with("_INTERNAL_") && contains(name, "::")) name.erase(0, name.find("::") + 2);
   return printable(name, 160);
 }
 

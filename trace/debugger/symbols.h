@@ -60,6 +60,7 @@ class Function {
   void findBlocks();
   void findPrologue();
   void findPlaces();
+  void placeCallMarkers();
   Places placesFromLines(const ptx::Instruction& instruction);
   void addInlinedCalls(Places& places, std::uint32_t scope) const;
 
@@ -110,6 +111,8 @@ class Module {
 class Symbols {
  public:
   Module& add(std::string_view text);
+  // Those of a program. It may have none, or be too large to be worth reading.
+  void addFile(const std::string& path);
   const std::vector<std::unique_ptr<Module>>& modules() const { return modules_; }
 
  private:

@@ -6,6 +6,7 @@
 #include <bit>
 #include <utility>
 
+#include "executive/emulated/machine/access.h"
 #include "ocelot/trace/access_events.h"
 #include "trace/debugger/arithmetic.h"
 #include "trace/debugger/formatting.h"
@@ -31,17 +32,29 @@ unsigned markOf(const Function& function, std::uint32_t index) {
   return changesRuntime ? Marks::kIrreversible : 0;
 }
 
-Dim3 ownerOf(const AccessEvent& event) {
-  const Dim3 own = event.launch.cluster.coordinatesOf(event.rank),
-             other = event.launch.cluster.coordinatesOf(event.ownerRank);
-  return {event.block.x - own.x + other.x, event.block.y - own.y + other.y,
-          event.block.z - own.z + other.z};
+Dim3 blockOfRank(const LaunchInfo& launch, const Dim3& sibling, std::uint64_t rank) {
+  const Dim3 &shape = launch.cluster, place = shape.coordinatesOf(rank);
+  return {sibling.x - sibling.x % shape.x + place.x, sibling.y - sibling.y % shape.y + place.y,
+          sibling.z - sibling.z % shape.z + place.z};
+}
+
+// The address may have been mapped to another block of the cluster.
+Dim3 ownerOfShared(const LaunchInfo& launch, const Dim3& user, Address offset) {
+  const std::uint64_t tag = offset >> emulated::kSharedOffsetBits;
+  return tag == 0 ? user : blockOfRank(launch, user, tag - 1);
 }
 
 LaneMask lanesTouching(const AccessEvent& event, const Watch& watch, Address window) {
-  const Address begin = *watch.address - window, end = begin + watch.type.size();
+  const bool isShared = watch.space == MemorySpace::Shared;
+  const Address offset = *watch.address - window;
+  const Address begin =
+      isShared && event.space == watch.space ? offset & emulated::kSharedOffsetMask : offset;
+  const Address end = begin + watch.type.size();
   if (event.end <= begin || event.begin >= end) return 0;
-  if (watch.space == MemorySpace::Shared && ownerOf(event) != watch.thread.block) return 0;
+  if (isShared && blockOfRank(event.launch, event.block, event.ownerRank) !=
+                      ownerOfShared(event.launch, watch.thread.block, offset)) {
+    return 0;
+  }
   LaneMask lanes = 0;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     const bool isOwner = watch.space != MemorySpace::Local ||

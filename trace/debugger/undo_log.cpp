@@ -10,7 +10,7 @@ constexpr std::uint64_t kPageBytes = 4096;
 
 }  // namespace
 
-const UndoLog::Page* UndoLog::pageAt(Address address) {
+UndoLog::Page* UndoLog::pageAt(Address address) {
   if (latest_ != nullptr && latest_->holds(address)) return latest_;
   const std::uint64_t number = address / kPageBytes;
   for (auto [page, end] = pages_.equal_range(number); page != end; ++page) {
@@ -21,13 +21,18 @@ const UndoLog::Page* UndoLog::pageAt(Address address) {
   Page page{std::max(number * kPageBytes, owner->address)};
   page.bytes.resize(std::min((number + 1) * kPageBytes, owner->address + owner->size) - page.begin);
   if (!launch_.read({}, page.begin, page.bytes)) return nullptr;
+  page.isWritten.resize(page.bytes.size());
   bytes_ += page.bytes.size();
   return &pages_.emplace(number, std::move(page))->second;
 }
 
 void UndoLog::save(Address begin, Address end) {
-  while (begin < end && isComplete() && (latest_ = pageAt(begin)) != nullptr)
-    begin = latest_->begin + latest_->bytes.size();
+  while (begin < end && isComplete() && (latest_ = pageAt(begin)) != nullptr) {
+    const Address next = std::min<Address>(end, latest_->begin + latest_->bytes.size());
+    const auto first = latest_->isWritten.begin() + std::ptrdiff_t(begin - latest_->begin);
+    std::fill(first, first + std::ptrdiff_t(next - begin), true);
+    begin = next;
+  }
 }
 
 void UndoLog::saveArrays() {
@@ -39,7 +44,15 @@ void UndoLog::saveArrays() {
 }
 
 void UndoLog::restore() const {
-  for (const auto& [number, page] : pages_) launch_.write({}, page.begin, page.bytes);
+  for (const auto& [number, page] : pages_) {
+    const auto all = page.isWritten.begin(), end = page.isWritten.end();
+    for (auto first = all; (first = std::find(first, end, true)) != end;) {
+      const auto last = std::find(first, end, false);
+      launch_.write({}, page.begin + (first - all),
+                    std::span(page.bytes).subspan(first - all, last - first));
+      first = last;
+    }
+  }
 }
 
 }  // namespace ocelot::debugger

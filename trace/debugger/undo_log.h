@@ -26,17 +26,19 @@ class UndoLog {
   struct Page {
     Address begin;
     std::vector<std::byte> bytes;
+    // The host and other streams may be using the rest.
+    std::vector<bool> isWritten;
 
     bool holds(Address address) const { return address - begin < bytes.size(); }
   };
 
-  const Page* pageAt(Address address);
+  Page* pageAt(Address address);
 
   HeldLaunch& launch_;
   const MemoryMap& memory_;
   // Ranges of registered host memory may share a page's number.
   std::unordered_multimap<std::uint64_t, Page> pages_;
-  const Page* latest_ = nullptr;
+  Page* latest_ = nullptr;
   std::uint64_t bytes_ = 0;
   bool hasArrays_ = false;
 };

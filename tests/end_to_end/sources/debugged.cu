@@ -1,4 +1,6 @@
 // For the debugger's tests. The first argument chooses the kernels that run.
+#include <cooperative_groups.h>
+
 #include <cassert>
 #include <cstdio>
 #include <cstring>
@@ -74,9 +76,30 @@ __global__ void spin(volatile int* data) {
   }
 }
 
+__global__ void release(volatile int* data) { data[0] = 1; }
+
 __global__ void allocate() {
   void* block = malloc(8);
   free(block);  // frees
+}
+
+__device__ __forceinline__ void bump(int* place) {
+  *place += 1;  // bumps
+}
+
+__device__ __forceinline__ void relay(int* place) {
+  bump(place);  // relays
+}
+
+__global__ void __cluster_dims__(2, 1, 1) exchange(int* data) {
+  __shared__ int own;
+  own = 5 + blockIdx.x;                                                                   // shares
+  cooperative_groups::this_cluster().sync();                                              // meets
+  int* other = cooperative_groups::this_cluster().map_shared_rank(&own, blockIdx.x ^ 1);  // maps
+  data[blockIdx.x] = *other;                                                              // borrows
+  relay(data + 127);                               // calls relay
+  cooperative_groups::this_thread_block().sync();  // has only inlined code
+  cooperative_groups::this_cluster().sync();       // parts
 }
 
 int main(int argc, char** argv) {
@@ -93,6 +116,13 @@ int main(int argc, char** argv) {
   if (wants("overrun")) overrun<<<1, 32>>>(data);
   if (wants("race")) race<<<1, 64>>>(data);
   if (wants("insist")) insist<<<1, 32>>>(data);
+  if (wants("exchange")) exchange<<<2, 1>>>(data);
+  for (int half = 0; half < 2 && (wants("streams") || wants("handshake")); ++half) {
+    cudaStream_t stream;
+    cudaStreamCreate(&stream);
+    if (wants("streams")) transform<<<1, 64, 0, stream>>>(data + 64 * half, 64);
+    if (wants("handshake")) (half == 0 ? spin : release)<<<1, 1, 0, stream>>>(data);
+  }
   if (wants("allocate")) allocate<<<1, 1>>>();
   if (wants("copy")) cudaMemcpy(data + 1, host, sizeof host, cudaMemcpyHostToDevice);  // copies
   if (wants("spin") || wants("read")) {
