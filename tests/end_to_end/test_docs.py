@@ -11,6 +11,7 @@ import shutil
 import sys
 import unittest
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 import cached_nvcc
 from harness import BUILD, OCELOT, ROOT, EndToEnd
@@ -20,6 +21,7 @@ MANUAL = pages("README.md", "docs/*.md", "benchmarks/README.md")
 
 # A page, a pattern of its commands, the file below tests/ that runs them, and words that are in that file.
 ELSEWHERE = [
+    ("README", "cmake --install build", "end_to_end/test_install.py", '"--install"'),
     ("clients", "ocelot run python program.py", "../scripts/test-clients", "test_python()"),
     ("clients", "gcc-12 * x.c", "../scripts/test-clients", "test_gcc()"),
     ("clients", "ocelot run ./a.out", "../scripts/test-clients", "test_gcc()"),
@@ -81,7 +83,7 @@ def files_of(page):
 
 
 def is_listed(page, command, entry):
-    return fnmatchcase(page.name, f"docs/{entry[0]}.md") and fnmatchcase(command.text, entry[1])
+    return fnmatchcase(Path(page.name).stem, entry[0]) and fnmatchcase(command.text, entry[1])
 
 
 def is_synopsis(text):
