@@ -22,6 +22,8 @@ void tryConfiguration(std::string_view text) {
   for (const Option& option : options()) {
     if (option.get == nullptr) continue;
     const std::string value = option.get(request.configuration);
+    static const Configuration defaults;
+    if (value == option.get(defaults)) continue;
     const relaxed_json::Document exported =
         relaxed_json::parse("key:" + relaxed_json::quoted(value), "exported");
     Request child;
