@@ -51,12 +51,14 @@ class Loads(EndToEnd):
 
     def test_an_allocation_over_4_gb(self) -> None:
         for flags in (("--device", "emulated", "--check", "all"), ("--device", "llvm", "--checkpoint", "saved")):
-            self.assert_prints(self.situation("vastAllocation", "--memory-size", "8G", *flags), "cudaSuccess\n4 9 3\ncudaSuccess\n")
+            result = self.situation("vastAllocation", "--memory-size", "8G", *flags)
+            self.assert_prints(result, "cudaSuccess\n4 9 3\ncudaSuccess\n")
         result = self.execute(OCELOT, "replay", "--memory-size", "8G", "--memory-limit", "8000", "saved")
         self.assert_prints(result, "1 passed, 0 failed\n")
 
     def test_running_out_of_memory_is_an_error_that_passes(self) -> None:
-        self.assert_prints(self.situation("outOfMemory", "--memory-size", "64M"), "cudaErrorMemoryAllocation\n" * 10 + "64\n" + ANSWER)
+        result = self.situation("outOfMemory", "--memory-size", "64M")
+        self.assert_prints(result, "cudaErrorMemoryAllocation\n" * 10 + "64\n" + ANSWER)
 
     def test_a_grid_of_100_million_threads(self) -> None:
         self.assert_prints(self.situation("vastGrid"), "cudaSuccess\n390625\n")
@@ -146,7 +148,8 @@ class EndlessKernels(EndToEnd):
         self.assert_stopped(self.read_report(), "interrupted")
 
     def test_a_handler_may_end_the_kernel_itself_and_is_put_back(self) -> None:
-        self.assert_prints(self.ocelot_run("env", "--default-signal", program(), "handlerThatEndsTheKernel"), "cudaSuccess\n1 1\n")
+        result = self.ocelot_run("env", "--default-signal", program(), "handlerThatEndsTheKernel")
+        self.assert_prints(result, "cudaSuccess\n1 1\n")
 
 
 class Progress(EndToEnd):
@@ -168,7 +171,8 @@ class Progress(EndToEnd):
         return output, os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
     def test_a_long_launch(self) -> None:
-        output, status = self.on_terminal("run", "--timeout", TIMEOUT, program(), "neverEnds", until=b"started 1 of 1 block\x1b[K")
+        command = ("run", "--timeout", TIMEOUT, program(), "neverEnds")
+        output, status = self.on_terminal(*command, until=b"started 1 of 1 block\x1b[K")
         self.assertEqual(status, -signal.SIGINT)
         self.assertRegex(output, rb"==Ocelot== endless: \d+ s, .*\x1b\[K==Ocelot== error: .* was interrupted")
 

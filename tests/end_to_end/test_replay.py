@@ -88,7 +88,8 @@ class Replay(CheckpointTest):
         self.assertIn("it failed with launch-failure, but the original launch succeeded", self.substitute("trap;").stdout)
         spin = self.write("spin.ptx", SCALE.format("again: ld.volatile.global.u32 n, [count]; add.u32 n, n, 1; "
                                                    "st.global.u32 [count], n; bra again;"))  # fmt: skip
-        result = self.replay("--ptx", spin, "--timeout", "1", "--report", "report.json", "saved/check0.trace", "saved/check1.trace")
+        flags = ("--ptx", spin, "--timeout", "1", "--report", "report.json")
+        result = self.replay(*flags, "saved/check0.trace", "saved/check1.trace")
         self.assert_replays(result, 1, 1)
         self.assertEqual([finding["kind"] for finding in self.read_report()], ["timeout"])
         self.assertIn("32 threads of 1 block were at instruction", result.stderr)
