@@ -375,6 +375,14 @@ class Stops(Debugging):
     def test_at_a_race(self):
         self.check(("run", "finding: race", "thread (1,0,0), warp", at("races")), words=["--check=race", program(), "race"])
 
+    def test_at_a_finding_that_is_made_after_the_thread_has_ended(self):
+        self.check(
+            ("run", "finding: uninitialized", "thread (9,0,0), warp 0", at("guesses")),
+            ("print threadIdx.x", "= 9\n"),
+            ("continue", "results", "exited with code 1"),
+            words=["--check=init", program(), "guess"],
+        )
+
     def test_at_a_finding_in_host_code(self):
         self.check(("run copy", "Stopped in host code"), ("backtrace", f"main at debugged.cu:{line('copies')}"))
 

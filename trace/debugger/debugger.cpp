@@ -103,7 +103,11 @@ class Debugger final : public Generator {
                                          printable(finding.message, 500));
     if (run == nullptr)
       return converse(session_.stopInHost(text, services_->locate(services_->hostStack())));
-    stop(*run, run->stopHere(Stop::Reason::Fault, text, finding.message + joined(finding.notes)));
+    const Stop here =
+        run->stopHere(Stop::Reason::Fault, text, finding.message + joined(finding.notes));
+    if (isNew && run->goBackToCause(finding, here)) return;
+    if (run->launch().blocks().empty()) return converse(session_.stopInHost(text, {}));
+    stop(*run, here);
   }
 
  private:

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "ocelot/trace/access_events.h"
+#include "support/files.h"
 #include "support/text.h"
 #include "trace/debugger/formatting.h"
 #include "trace/locations/kernel_frames.h"
@@ -31,6 +32,21 @@ std::string assertionAt(const Moment& now, const ThreadId& thread) {
     // The stack shows which it is.
   }
   return "An assertion failed.\n";
+}
+
+// The first of the block's threads that a message names.
+std::optional<ThreadId> threadNamedIn(std::string_view text, const LaunchInfo& launch,
+                                      const Dim3& block) {
+  std::optional<ThreadId> named;
+  for (unsigned index = 0; !text.empty() && index < launch.block.volume(); ++index) {
+    const std::size_t at = text.find(
+        fmt::format("thread {} of block {}", trace::coordinates(launch.block.coordinatesOf(index)),
+                    trace::coordinates(block)));
+    if (at == text.npos) continue;
+    named = {block, index};
+    text = text.substr(0, at);
+  }
+  return named;
 }
 
 // The bytes of a bit field, with its neighbours as they are.
@@ -171,7 +187,7 @@ std::optional<Stop> Run::stepForwards(const Moment& now, unsigned marked) {
   if (!changesFocus_) {
     known_.output += "[The thread in focus has exited]\n";
     threadLeft_ = true;
-  } else if (obstacle_.empty() && undo_.isComplete()) {
+  } else if (canGoBack()) {
     restartFor(Phase::Seek);
   } else {
     return Stop{Reason::Focus, time_, thread_, kInnermost,
@@ -219,17 +235,32 @@ void Run::access(const AccessEvent& event) {
 
 Stop Run::stopHere(Reason reason, std::string text, std::string_view naming) const {
   Stop stop{reason, time_, firstRunning_, kInnermost, std::move(text)};
-  const LaunchInfo& info = launch_.info();
-  std::size_t first = naming.npos;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    if ((running_ >> lane & 1) == 0) continue;
-    const ThreadId thread{firstRunning_.block, firstRunning_.warp() * kWarpSize + lane};
-    const std::size_t at =
-        naming.find("thread " + trace::coordinates(info.block.coordinatesOf(thread.index)));
-    if (at < first || (first == naming.npos && thread == thread_)) stop.thread = thread;
-    first = std::min(first, at);
-  }
+  const auto isRunning = [&](const ThreadId& thread) {
+    return thread.block == firstRunning_.block && thread.warp() == firstRunning_.warp() &&
+           (running_ >> thread.lane() & 1) != 0;
+  };
+  if (isRunning(thread_)) stop.thread = thread_;
+  const auto named = threadNamedIn(naming, launch_.info(), firstRunning_.block);
+  if (named && !launch_.stack(*named).empty()) stop.thread = *named;
   return stop;
+}
+
+bool Run::goBackToCause(const Finding& finding, const Stop& stop) {
+  if (!canGoBack() || finding.locations.empty() || finding.locations[0].line <= 0) return false;
+  const auto isCause = [cause = finding.locations[0]](const Place& place) {
+    return place.line == cause.line && baseName(place.file->path) == baseName(cause.file);
+  };
+  if (std::ranges::any_of(framesOf(launch_, known_.listings, stop.thread), isCause, &Frame::place))
+    return false;
+  const ThreadId thread =
+      threadNamedIn(joined(finding.notes), launch_.info(), stop.thread.block).value_or(stop.thread);
+  goBackwards(thread, [=](const Moment& now) {
+    return std::ranges::any_of(now.places(), isCause) ? std::optional(stop) : std::nullopt;
+  });
+  target_ = stop;
+  // Breakpoints on the way do not count.
+  changesFocus_ = true;
+  return true;
 }
 
 void Run::steer(const ThreadId& thread, Goal goal, bool changesFocus) {

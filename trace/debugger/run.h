@@ -4,6 +4,7 @@
 
 #include <unordered_set>
 
+#include "ocelot/trace/finding.h"
 #include "trace/debugger/triggers.h"
 #include "trace/debugger/undo_log.h"
 
@@ -24,8 +25,11 @@ class Run {
   std::optional<Stop> step(const StepEvent& event, Marks& marks);
   std::optional<Stop> fail(std::string_view why);
   void access(const AccessEvent& event);
-  // A stop where the launch is, in the running thread that the text names first, if any.
+  // A stop where the launch is, in the thread that the text names first, if that is there.
   Stop stopHere(Stop::Reason reason, std::string text, std::string_view naming = {}) const;
+  // A checker may speak only when the thread has gone on, or has ended. If so, and if it can, the
+  // launch goes back to the finding's line, and makes the stop there.
+  bool goBackToCause(const Finding& finding, const Stop& stop);
   void forbidReversal(std::string_view why) { obstacle_ = why; }
 
   // What the user asks for while it is stopped. With no goal, it runs to a breakpoint or a
@@ -52,6 +56,7 @@ class Run {
   std::optional<Stop> stepForwards(const Moment& now, unsigned marked);
   void search();
   void restartFor(Phase phase);
+  bool canGoBack() const { return obstacle_.empty() && undo_.isComplete(); }
   void requireReversible() const;
   void steer(const ThreadId& thread, Goal goal, bool changesFocus);
 

@@ -76,6 +76,14 @@ __global__ void spin(volatile int* data) {
   }
 }
 
+__global__ void guess(int* data) {
+  __shared__ int flags[64];
+  if (threadIdx.x != 9) flags[threadIdx.x] = 0;
+  if (flags[threadIdx.x] != 0) {  // guesses
+    data[0] = 1;
+  }
+}
+
 __global__ void release(volatile int* data) { data[0] = 1; }
 
 __global__ void allocate() {
@@ -123,6 +131,7 @@ int main(int argc, char** argv) {
     if (wants("streams")) transform<<<1, 64, 0, stream>>>(data + 64 * half, 64);
     if (wants("handshake")) (half == 0 ? spin : release)<<<1, 1, 0, stream>>>(data);
   }
+  if (wants("guess")) guess<<<1, 64>>>(data);
   if (wants("allocate")) allocate<<<1, 1>>>();
   if (wants("copy")) cudaMemcpy(data + 1, host, sizeof host, cudaMemcpyHostToDevice);  // copies
   if (wants("spin") || wants("read")) {
