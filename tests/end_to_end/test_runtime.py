@@ -89,9 +89,12 @@ class Surface(EndToEnd):
         tables |= {f"cuda12_{name}@@libcudart.so.13" for name in older}
         own = {name for name in exported if name.endswith("@@OCELOT_1")}
         self.assertEqual(exported - own, tables | {"ocelotMarkPool", "ocelotInternalReplay"})
-        header = (ROOT / "include/ocelot/api/ocelot.h").read_text()
-        declared = header.partition("visibility push")[2].partition("visibility pop")[0]
-        self.assertEqual(len(own), declared.count(");") + 3)  # And one of texture_references.h, and two of library.h.
+        declared = 0
+        for header in (ROOT / "include").rglob("*.h"):
+            text = header.read_text()
+            declared += text.partition("visibility push")[2].partition("visibility pop")[0].count(");")
+            declared += len(re.findall(r'^\[\[gnu::visibility\("default"\)]] ', text, re.MULTILINE))
+        self.assertEqual(len(own), declared)
 
     def test_the_coverage_table_is_current(self):
         table = subprocess.check_output([sys.executable, ROOT / "scripts/api_coverage.py", BUILD], text=True)

@@ -32,10 +32,11 @@ constexpr Library kLibraries[] = {{"cuBLAS", "cublas", 15, kLeftOut},
                                   {"nvJPEG", "nvjpeg", 9}};
 
 const Library* findLibrary(const LoadedObject& object) {
-  const auto* const found = std::ranges::find_if(kLibraries, [&](const Library& library) {
-    return object.soname().starts_with("lib") &&
-           object.soname().substr(3).starts_with(library.prefix);
-  });
+  std::string_view name = object.soname();
+  if (!name.starts_with("lib")) return nullptr;
+  name.remove_prefix(3);
+  const auto* const found = std::ranges::find_if(
+      kLibraries, [&](const Library& library) { return name.starts_with(library.prefix); });
   return found != std::end(kLibraries) && !object.mentions("libocelot") ? found : nullptr;
 }
 
