@@ -77,6 +77,11 @@ def checker_cost(setup: Setup) -> float:
     return time_ratio(setup, ("--check", "memory"), ("--check", "none"))
 
 
+def compiled_checker_cost(setup: Setup) -> float:
+    run = (setup.ocelot, "run", "--device", "llvm", "--check")
+    return launcher_ratio(setup, (*run, "memory", "--"), (*run, "none", "--"))
+
+
 def startup_milliseconds(setup: Setup) -> float:
     """Against the program doing nothing with no launcher, so all of Ocelot's start-up counts."""
     launch, nothing = setup.probe("launch"), [probe_program(), "nothing"]
@@ -110,6 +115,7 @@ FIGURES = {
     "parse": Figure("ocelot parse, MB/s", parse_speed, 30, False),
     "workers": Figure("speed of two workers over one", worker_speedup, 1.8, False),
     "checker": Figure("time of --check memory over none", checker_cost, 1.3, True),
+    "compiled": Figure("the same in compiled code", compiled_checker_cost, 1.3, True),
 }
 
 
