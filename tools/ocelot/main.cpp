@@ -3,6 +3,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <iostream>
+#include <optional>
 
 #include "support/diagnostics.h"
 #include "support/message_log.h"
@@ -246,7 +247,20 @@ int parseAndRun(const CLI::App& app, const std::string& name, std::span<const st
   return start(std::move(arguments));
 }
 
+// Nothing if the words ask for another command or for help, or have a mistake.
+std::optional<RunArguments> ordinaryRun(std::span<const std::string> words) try {
+  if (words.empty() || words.front() != "run") return std::nullopt;
+  RunArguments arguments = parseRunArguments(words.subspan(1), false, {});
+  if (arguments.wantsHelp || arguments.command.empty()) return std::nullopt;
+  return arguments;
+} catch (const Error&) {
+  return std::nullopt;
+}
+
 int dispatch(const Words& words) {
+  // Describing all the commands would take a quarter of a short run.
+  if (const std::optional<RunArguments> arguments = ordinaryRun(words)) return run(*arguments);
+
   CLI::App app("Runs CUDA programs with no GPU, and finds their bugs.", "ocelot");
   app.footer(
       "Build with `nvcc -lineinfo -g`, so that findings name their source lines. Examples:\n"

@@ -87,7 +87,8 @@ Redirection redirectionOf(const LoadedObject& object) { return Runtime(object).s
 extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
   redirectExecutable();
   const std::optional<LoadedObject> object = LoadedObject::containing(__builtin_return_address(0));
-  if (!object) return;
+  // Searching the C++ library's many names would add a millisecond to nearly every start.
+  if (!object || object->soname() == "libstdc++.so.6") return;
   wrapCompilers(*object);
   displaceStaticLibraries(*object);
   if (object->isExecutable() || displaceLibrary(*object)) return;
