@@ -12,8 +12,7 @@ T same(T value) {
 
 template <class T>
 Handler selectMove(unsigned scalarSources, bool scalarResult) {
-  if (!scalarResult && scalarSources != 0)
-    return Lanewise<same<T>>::template vectorHandler<1>();
+  if (!scalarResult && scalarSources != 0) return Lanewise<same<T>>::template vectorHandler<1>();
   return Lanewise<same<T>>::selectPlain(scalarSources, scalarResult);
 }
 
