@@ -322,6 +322,8 @@ class Generator {
 
   // A jump to anywhere earlier at the top level, or to the end.
   void jump() {
+    // A later trip of the loop would shuffle with lanes that are gone, which gives any value.
+    if (hasMet_) return;
     allThere_ = false;
     if (targets_.empty() || below(2) == 0) return add(pick(Texts{"@$p exit;", "@$p bra END;"}));
     add(fmt::format("add.u32 %fuel, %fuel, 1; setp.lt.and.u32 %p8, %fuel, 4, $p; @%p8 bra AGAIN{};",
@@ -330,7 +332,10 @@ class Generator {
 
   void statements(unsigned count, unsigned depth, bool together) {
     while (count-- > 0) {
-      if (depth == 0) add(fmt::format("AGAIN{}:", targets_.emplace_back(labels_++)));
+      if (depth == 0) {
+        add(fmt::format("AGAIN{}:", targets_.emplace_back(labels_++)));
+        hasMet_ = false;
+      }
       const unsigned kind = below(depth < 3 ? 31 : 24);
       if (kind < 7) {
         add(pick(kIntegers));
@@ -366,11 +371,13 @@ class Generator {
     if (!allThere_ || below(2) == 0) return add("bar.sync 0;");
     add(pick(kCollective));
     targets_.clear();
+    hasMet_ = true;
   }
 
   std::mt19937 random_;
   const bool flushes_, faults_;
   bool allThere_ = true;
+  bool hasMet_ = false;  // Whether this statement of the top level has a collective.
   unsigned labels_ = 0;
   std::vector<unsigned> targets_;
   std::string text_;

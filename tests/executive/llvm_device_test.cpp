@@ -76,6 +76,35 @@ TEST_CASE("many more compiled random kernels", "[.full]") {
       numberIn("OCELOT_STATEMENTS", kUsualStatements));
 }
 
+TEST_CASE("lanes that gather one at a time fault in the order of their trips") {
+  // Lane 9 goes out of bounds in its fourth trip, and lane 2 in its eleventh.
+  const GeneratedKernel kernel{R"(
+    setp.eq.u32 %p1, %t, 2; selp.u32 %r0, 9, 2, %p1; popc.b32 %r1, %t;
+    setp.eq.or.u32 %p1, %t, 9, %p1; selp.u32 %r2, 20, 1, %p1;
+    AGAIN: mul.wide.s32 %rd0, %r0, 4; add.u64 %rd0, %rd0, %out; ld.global.u32 %r3, [%rd0];
+    add.u32 %r1, %r1, %r3; sub.u32 %r0, %r0, 1; sub.u32 %r2, %r2, 1; setp.ne.u32 %p0, %r2, 0;
+    @%p0 bra AGAIN; st.global.u32 [%mine], %r1;)",
+                               "",
+                               {1},
+                               {32}};
+  CHECK_THAT(outcomeOf(kernel, std::nullopt).first, Catch::Contains("thread (9,0,0)"));
+  CHECK_THAT(outcomeOf(kernel, jit::Options{}).first, Catch::Contains("thread (9,0,0)"));
+}
+
+TEST_CASE("lanes that gather one at a time do not shorten their warp's turn") {
+  // Four lanes make over 4096 trips together. The second warp must not get in before the first.
+  const GeneratedKernel kernel{R"(
+    setp.lt.u32 %p0, %t, 4; selp.u32 %r2, 2000, 1, %p0; mov.u32 %r1, %t;
+    AGAIN: xor.b32 %r0, %r2, %t; mul.wide.s32 %rd0, %r0, 4; add.u64 %rd0, %rd0, %out;
+    ld.global.u32 %r3, [%rd0+4]; add.u32 %r1, %r1, %r3; sub.u32 %r2, %r2, 1;
+    setp.ne.u32 %p0, %r2, 0; @%p0 bra AGAIN; st.global.u32 [%out], %r1;)",
+                               "",
+                               {1},
+                               {64}};
+  CHECK(outcomeOf(kernel, std::nullopt).second[0] == 63);
+  CHECK(outcomeOf(kernel, jit::Options{}).second[0] == 63);
+}
+
 TEST_CASE("a saturated value is quantised as any fma rounds down") {
   // Assigning %f1 twice hides that it is saturated.
   const std::string body = R"(

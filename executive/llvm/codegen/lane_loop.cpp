@@ -14,39 +14,55 @@ class LaneLoopEmitter {
   LaneLoopEmitter(const Scope& outer, const PlannedBlock& block)
       : outer_(outer), b_(outer.builder), block_(block), segment_(block.segments[0]) {}
 
+  // So that nothing shows the order of the lanes, the warp is charged for its longest one, and a
+  // lane that fails a check keeps none of its work: another may have a fault in an earlier trip.
   void emit(Ir lanes, Ir trips) {
     const Type word = b_.integer(32);
     one_.missedWindow = b_.variable(word);
     one_.missedAddress = b_.variable(b_.integer(64));
+    const Ir turn = trips.load(word), tripsOfLane = b_.variable(word),
+             isUnderWay = b_.variable(b_.integer(1));
+    const Label newWindows = b_.label(), nextLane = b_.label(), trip = b_.label(),
+                misses = b_.label(), tires = b_.label();
+    isUnderWay.store(b_.constant(1, 0));
+    b_.jump(newWindows);
+
+    b_.moveTo(newWindows);
     copyWindows();
     findIndexRanges();
-    const Label nextLane = b_.label(), trip = b_.label(), again = b_.label(), fails = b_.label();
     b_.jump(nextLane);
     b_.moveTo(nextLane);
     const Ir left = lanes.load(word);
     one_.number = left.lowestBit();
+    b_.jumpIf(isUnderWay.load(b_.integer(1)), trip);
     takeFromFrame();
+    tripsOfLane.store(turn);
     b_.jump(trip);
 
     b_.moveTo(trip);
-    const Ir tripsLeft = trips.load(word) - 1;
-    b_.require(tripsLeft.isSet(), fails);
-    trips.store(tripsLeft);
-    emitTrip(again, fails);
+    const Ir tripsLeft = tripsOfLane.load(word) - 1;
+    b_.require(tripsLeft.isSet(), tires);
+    tripsOfLane.store(tripsLeft);
+    emitTrip(misses);
     const Ir condition = cellOf(block_.condition).load(b_.integer(1));
     b_.jumpIf(block_.negated ? ~condition : condition, trip);
     putInFrame();
+    trips.store(trips.load(word).atMost(tripsLeft));
+    isUnderWay.store(b_.constant(1, 0));
     const Ir rest = left & (left - 1);
     lanes.store(rest);
     b_.jumpIf(rest.isSet(), nextLane);
 
     const Label end = b_.here();
-    b_.moveTo(fails);
+    b_.moveTo(tires);
     putInFrame();
+    trips.store(b_.word(1));
     b_.jump(outer_.fallback);
-    b_.moveTo(again);
-    putInFrame();
-    moveWindow(outer_, one_.missedWindow.load(word), one_.missedAddress.load(b_.integer(64)));
+    b_.moveTo(misses);
+    isUnderWay.store(b_.constant(1, 1));
+    Scope moving = outer_;
+    moving.start = newWindows;
+    moveWindow(moving, one_.missedWindow.load(word), one_.missedAddress.load(b_.integer(64)));
     b_.moveTo(end);
   }
 
@@ -115,11 +131,10 @@ class LaneLoopEmitter {
     }
   }
 
-  void emitTrip(Label again, Label fails) {
+  void emitTrip(Label misses) {
     Scope scope = outer_;
     scope.windows = windows_;
-    scope.start = again;
-    scope.fallback = fails;
+    scope.start = misses;
     scope.lane = &one_;
     std::optional<Accesses> accesses;
     Values values(scope, segment_,
