@@ -112,6 +112,8 @@ std::string displayPath(const std::string& path) {
   return normal.starts_with(folder) ? normal.substr(folder.size()) : normal;
 }
 
+std::string folderOf(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+
 std::string_view baseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 }  // namespace ocelot

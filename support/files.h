@@ -26,5 +26,7 @@ std::string normalPath(const std::string& path);
 // Without the working directory, if the path lies below it.
 std::string displayPath(const std::string& path);
 std::string_view baseName(std::string_view path);
+// With its slash; empty if the path has none.
+std::string folderOf(const std::string& path);
 
 }  // namespace ocelot

@@ -34,7 +34,7 @@ const std::string& backendPath() {
         object != nullptr && *object->l_name != '\0'
             ? object->l_name
             : std::filesystem::read_symlink("/proc/self/exe", ignored).string();
-    const std::string folder = absolutePath(file.substr(0, file.rfind('/') + 1) + ".");
+    const std::string folder = absolutePath(folderOf(file) + ".");
     const std::string beside = folder + "/libocelot-llvm.so";
     return isRegularFile(beside) ? beside : folder + "/../lib/libocelot-llvm.so";
   }());

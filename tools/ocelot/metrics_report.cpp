@@ -214,7 +214,7 @@ int reportMetrics(const ReportArguments& arguments) {
     return 0;
   }
   const std::string database = findDatabase(arguments.path);
-  const std::string parent = database.substr(0, database.rfind('/') + 1);
+  const std::string parent = folderOf(database);
   TableReader reader(metrics::kDatabase, database);
   std::vector<Row> runs;
   // A run is forgotten by removing its folder.

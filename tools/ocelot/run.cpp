@@ -130,8 +130,7 @@ void prepareCheckpoints(const CheckpointSettings& settings, const FlagValues& fl
   }
   if (!settings.enabled) return;
   const std::string stem = settings.path + settings.prefix;
-  std::string folder = expandPath(stem.substr(0, stem.find("%p")));
-  folder.erase(folder.rfind('/') + 1);
+  const std::string folder = folderOf(expandPath(stem.substr(0, stem.find("%p"))));
   if (!folder.empty()) createFolders(folder);
 }
 

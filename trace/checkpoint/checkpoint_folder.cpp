@@ -45,8 +45,6 @@ Bytes headerBytes(const Header& header) {
 
 }  // namespace
 
-std::string folderOf(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
-
 Bytes launchFile(const Checkpoint& checkpoint, const Hash& store,
                  std::span<const std::byte> blocks) {
   Bytes file = headerBytes({FileKind::Launch, store, kHeaderBytes + blocks.size()});

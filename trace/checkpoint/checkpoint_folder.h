@@ -57,9 +57,6 @@ class CheckpointFolder {
   Series series_;
 };
 
-// The folder of a path, with its slash; empty if it has none.
-std::string folderOf(const std::string& path);
-
 // A whole launch file. `blocks` come first in it, and positions in the checkpoint count on that.
 Bytes launchFile(const Checkpoint& checkpoint, const Hash& store,
                  std::span<const std::byte> blocks);

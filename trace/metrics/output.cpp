@@ -32,8 +32,6 @@ void writeAll(int file, std::string_view text, const std::string& path) {
   }
 }
 
-std::string folderOf(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
-
 // A file that processes take turns at.
 class LockedFile {
  public:
