@@ -31,7 +31,7 @@ CALLBACKS = """\
 0 cufftXtExec(plan, bytes, powers, CUFFT_FORWARD)
 0: 25600 3200 1600
 0: 16900 2500 900
-0 cufftXtSetCallback(plan, &routine[2], CUFFT_CB_LD_COMPLEX_DOUBLE, (void **)&weights)
+0 cufftXtSetCallback(plan, &routine[2], CUFFT_CB_LD_COMPLEX_DOUBLE, (void**)&weights)
 0 cufftXtSetCallback(plan, &routine[3], CUFFT_CB_ST_REAL_DOUBLE, nullptr)
 0 cufftXtExec(plan, data, data, CUFFT_INVERSE)
 0: 14 -15 2 1
