@@ -105,6 +105,17 @@ TEST_CASE("lanes that gather one at a time do not shorten their warp's turn") {
   CHECK(outcomeOf(kernel, jit::Options{}).second[0] == 63);
 }
 
+TEST_CASE("a signalling NaN comes back quiet from double precision") {
+  const GeneratedKernel kernel{R"(
+    add.u32 %r0, %t, 0x7f9a39c8; mov.b32 %f0, %r0; cvt.f64.f32 %rd0, %f0; cvt.rn.f32.f64 %f1, %rd0;
+    st.global.f32 [%mine], %f1;)",
+                               "",
+                               {1},
+                               {32}};
+  CHECK(outcomeOf(kernel, std::nullopt).second[0] == 0x7fda39c8);
+  CHECK(outcomeOf(kernel, jit::Options{}).second[0] == 0x7fda39c8);
+}
+
 TEST_CASE("a saturated value is quantised as any fma rounds down") {
   // Assigning %f1 twice hides that it is saturated.
   const std::string body = R"(

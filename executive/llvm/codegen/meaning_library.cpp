@@ -108,8 +108,13 @@ class Widener {
     const auto [x, y, z] = operands;
     if (LLVMIsABinaryOperator(instruction) != nullptr)
       return LLVMBuildBinOp(builder, opcode, x, y, "");
-    if (LLVMIsACastInst(instruction) != nullptr)
-      return LLVMBuildCast(builder, opcode, x, wide(LLVMTypeOf(instruction)), "");
+    if (LLVMIsACastInst(instruction) != nullptr) {
+      const Ir cast = b_.wrap(LLVMBuildCast(builder, opcode, x, wide(LLVMTypeOf(instruction)), ""));
+      // LLVM would drop a conversion to double and back, which makes a signalling NaN quiet.
+      return (opcode == LLVMFPExt ? b_.intrinsic("llvm.arithmetic.fence", {cast.type()}, {cast})
+                                  : cast)
+          .get();
+    }
     switch (opcode) {
       case LLVMICmp: return LLVMBuildICmp(builder, LLVMGetICmpPredicate(instruction), x, y, "");
       case LLVMFCmp: return LLVMBuildFCmp(builder, LLVMGetFCmpPredicate(instruction), x, y, "");
