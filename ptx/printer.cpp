@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "ptx/quoted_path.h"
+
 namespace ocelot::ptx {
 namespace {
 
@@ -196,16 +198,6 @@ std::string bodyText(const Module& module, std::size_t function) {
   return text;
 }
 
-std::string quoted(std::string_view path) {
-  std::string text = "\"";
-  for (const char c : path) {
-    if (c == '\\') text += c;
-    const bool plain = static_cast<unsigned char>(c) >= ' ' && c != '"';
-    text += plain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned>(c));
-  }
-  return text + '"';
-}
-
 }  // namespace
 
 std::string print(const Module& module) {
@@ -229,7 +221,7 @@ std::string print(const Module& module) {
     text += fmt::format(".alias {}, {};\n", alias.name, alias.target);
   }
   for (const SourceFile& file : module.files()) {
-    text += fmt::format(".file {} {}\n", file.number, quoted(file.path));
+    text += fmt::format(".file {} {}\n", file.number, quotedPath(file.path));
   }
   for (const std::string_view annotation : module.annotations()) (text += annotation) += '\n';
   return text;

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "ptx/container/line_table.h"
+#include "ptx/quoted_path.h"
 #include "support/diagnostics.h"
 
 namespace ocelot::ptx::container {
@@ -147,12 +148,7 @@ std::string withLocs(std::string_view embedded, const Origins& origins) {
 std::string filesOf(const LineUnit& unit) {
   std::string text;
   for (std::size_t i = 0; i < unit.files.size(); ++i) {
-    text += fmt::format("\n.file {} \"", i + 1);
-    for (const unsigned char byte : unit.files[i]) {
-      const bool plain = byte >= ' ' && byte != '"' && byte != '\\';
-      text += plain ? std::string(1, static_cast<char>(byte)) : fmt::format("\\{:03o}", byte);
-    }
-    text += '"';
+    text += fmt::format("\n.file {} {}", i + 1, quotedPath(unit.files[i]));
   }
   return text;
 }
