@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <bit>
-#include <cfenv>
 #include <cmath>
 #include <initializer_list>
 #include <optional>
 #include <string>
 #include <utility>
 
+#include "ptx/float_mode.h"
 #include "ptx/syntax/vocabulary.h"
 
 namespace ocelot::ptx {
@@ -19,19 +19,6 @@ using Kind = Operand::Kind;
 // A division scales both operands if the divisor is outside these, the larger only with .full.
 constexpr float kSmallestDivisor = 0x1p-126F, kScaleOfSmall = 0x1p24F;
 constexpr float kLargestDivisor = 0x1p126F, kScaleOfLarge = 0.25F;
-
-// The thread may be the application's, with a floating-point mode and flags of its own.
-class DefaultFloatMode {
- public:
-  DefaultFloatMode() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~DefaultFloatMode() { std::fesetenv(&saved_); }
-
- private:
-  std::fenv_t saved_{};
-};
 
 bool isApproximateSingle(const Instruction& instruction) {
   return (hasModifier(instruction, "approx") || hasModifier(instruction, "full")) &&

@@ -9,6 +9,7 @@
 #include "ptx/container/elf.h"
 #include "ptx/container/entry.h"
 #include "ptx/limits.h"
+#include "support/text.h"
 
 namespace ocelot::ptx {
 namespace {
@@ -168,7 +169,7 @@ class FileReader {
         if (member.startsWith(kElfMagic)) addElf(member);
       }
     } else {
-      programs_.emplace_back().push_back({name_, std::string(file.view())});
+      programs_.emplace_back().push_back({name_, asUtf8(file.view())});
     }
     if (!relocatable_.empty()) programs_.push_back(std::move(relocatable_));
     if (programs_.empty()) throw Error("it has no CUDA device code");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "ptx/float_mode.h"
 #include "ptx/limits.h"
 #include "ptx/syntax/body_parser.h"
 #include "ptx/syntax/debug_strings.h"
@@ -14,10 +15,14 @@
 namespace ocelot::ptx {
 namespace {
 
-// Without the mark that editors put in front, and the NULs that fatbins put behind.
-std::string_view withoutPadding(std::string_view text) {
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  while (text.ends_with('\0')) text.remove_suffix(1);
+// Without the mark that editors put in front and the NULs that fatbins put behind, and with an LF
+// in each line end.
+std::string normalised(std::string text) {
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  text.resize(text.find_last_not_of('\0') + 1);
+  for (std::size_t at = 0; (at = text.find('\r', at)) != std::string::npos; ++at) {
+    if (text[at + 1] != '\n') text[at] = '\n';
+  }
   return text;
 }
 
@@ -25,7 +30,6 @@ std::string_view withoutPadding(std::string_view text) {
 
 struct Module::Contents {
   std::string text, name;
-  std::string_view source = withoutPadding(text);
   syntax::Index index;
   std::once_flag stringsRead;
   syntax::DebugStrings strings;
@@ -34,7 +38,7 @@ struct Module::Contents {
     std::call_once(stringsRead, [&] {
       try {
         for (const syntax::Bookmark& section : index.debugStrings) {
-          syntax::Scanner scanner(source, name, section);
+          syntax::Scanner scanner(text, name, section);
           strings.append(scanner);
         }
       } catch (const ParseError& error) {
@@ -51,12 +55,13 @@ struct Module::Contents {
 };
 
 Module::Module(std::string text, std::string name)
-    : contents_(new Contents{std::move(text), std::move(name)}) {
+    : contents_(new Contents{normalised(std::move(text)), std::move(name)}) {
   if (contents_->text.size() > kMostTextBytes) {
     throw ParseError(fmt::format("{}:1:1: expected at most {} bytes of PTX, found {}",
                                  contents_->name, kMostTextBytes, contents_->text.size()));
   }
-  contents_->index = syntax::parseIndex(contents_->source, contents_->name);
+  const DefaultFloatMode mode;
+  contents_->index = syntax::parseIndex(contents_->text, contents_->name);
 }
 
 Module::~Module() = default;
@@ -80,8 +85,9 @@ Body Module::parseBody(std::size_t function, Outline* outline) const {
         fmt::format("{}: {} is declared but not defined", name(), demangle(declared.name)));
   }
   const syntax::BodyText& body = contents_->index.bodies[function];
-  syntax::Scanner scanner(contents_->source, name(), body.start);
+  syntax::Scanner scanner(contents_->text, name(), body.start);
   if (body.unknownDirective) scanner.failAt(body.unknownDirective, "a directive of PTX 9.0");
+  const DefaultFloatMode mode;
   return syntax::parseBody(scanner, contents_->index, declared, outline);
 }
 

@@ -11,6 +11,7 @@
 #include "ptx/limits.h"
 #include "ptx/module.h"
 #include "ptx/syntax/tokens.h"
+#include "support/text.h"
 
 namespace ocelot::ptx::syntax {
 namespace {
@@ -48,10 +49,20 @@ std::uint32_t countLines(const char* from, const char* to) {
   return count;
 }
 
+// Whether two characters of ASCII, each in two bytes, come first.
+bool looksLikeUtf16(std::string_view text) {
+  const auto isNul = [&](std::size_t at) { return text[at] == '\0'; };
+  return text.size() >= 4 && isNul(0) != isNul(1) && isNul(0) == isNul(2) && isNul(1) == isNul(3);
+}
+
 std::string describeToken(const char* where, const char* end) {
   constexpr std::size_t kLongest = 80;
   if (where == end) return "the end of the text";
-  if (std::string_view(where, end).starts_with("/*")) return "a comment that does not end";
+  const std::string_view rest(where, end);
+  if (rest.starts_with("/*")) return "a comment that does not end";
+  if (rest.starts_with(kNoBreakSpace)) return "a no-break space";
+  if (rest.starts_with(kByteOrderMark)) return "a byte order mark";
+  if (looksLikeUtf16(rest)) return "UTF-16 text; save it as UTF-8";
   if (*where < ' ' || *where > '~') {
     return fmt::format("the byte 0x{:02x}", static_cast<unsigned char>(*where));
   }

@@ -9,6 +9,7 @@
 
 #include "ptx/program.h"
 #include "runtime/properties.h"
+#include "support/text.h"
 
 namespace ocelot::runtime {
 namespace {
@@ -143,7 +144,7 @@ Texts readImage(std::span<const std::byte> image, const std::string& name,
                 const JitOptions& options) {
   const std::string_view text(reinterpret_cast<const char*>(image.data()), image.size());
   if (!isContainer(std::string(text.substr(0, 4)).c_str())) {
-    return readText(text.substr(0, text.find('\0')), options);
+    return readText(asUtf8(text).c_str(), options);
   }
   return readContainer(options, [&] {
     Texts all;

@@ -1,5 +1,6 @@
-"""`ocelot parse`."""
+"""`ocelot parse`, and PTX files as editors save them."""
 
+import sys
 import unittest
 
 from harness import OCELOT, EndToEnd, compile_cuda
@@ -7,6 +8,12 @@ from harness import OCELOT, EndToEnd, compile_cuda
 HEADER = ".version 8.0\n.target sm_90\n.address_size 64\n"
 # An instruction of a later architecture.
 UNSUPPORTED = "tcgen05.fence::before_thread_sync;"
+LOAD_FILE = """
+from ctypes import CDLL, byref, c_void_p
+cuda, context, module, kernel = CDLL("libcuda.so.1"), c_void_p(), c_void_p(), c_void_p()
+cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(byref(context), 0), cuda.cuCtxSetCurrent(context)
+print(cuda.cuModuleLoad(byref(module), b"x.ptx") or cuda.cuModuleGetFunction(byref(kernel), module, b"k"))
+"""
 
 
 class Parse(EndToEnd):
@@ -67,6 +74,14 @@ class Parse(EndToEnd):
         for text in (".entry k() {\n  add.u32 , ;\n}", ".func unused() {\n  add.u32 , ;\n}", "\n.entry 5"):
             with self.subTest(text):
                 self.assert_fails(self.parse(text), 1, "x.ptx:5:", "expected")
+
+    def test_encodings_and_line_ends(self):
+        text = f"\ufeff// Caf\u00e9\n{HEADER}// A kernel\n.entry k() {{ ret; }}\n"
+        for encoding, end in (("utf-8", "\r"), ("utf-8", "\r\n"), ("utf-16-le", "\r\n"), ("utf-16-be", "\r")):
+            with self.subTest(encoding, end=end):
+                (self.folder / "x.ptx").write_bytes(text.replace("\n", end).encode(encoding))
+                self.assert_summary(self.execute(OCELOT, "parse", "x.ptx"), "1 kernel and")
+                self.assert_prints(self.ocelot_run(sys.executable, "-c", LOAD_FILE), "0\n")
 
     def test_files_with_no_ptx(self):
         self.write("empty", "")

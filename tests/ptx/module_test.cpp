@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <catch2/catch.hpp>
+#include <cfenv>
 #include <random>
 
 #include "ptx/contraction.h"
@@ -204,6 +205,35 @@ TEST_CASE("other compilers' and editors' texts are read") {
       "@ %r76 bra $L2; $L2: ret; }",
       "gcc");
   CHECK(listing(gcc.parseBody(0)) == "ld.param.u64 %r22, [%in_ar0]; @%r76 bra $L2; ret;");
+}
+
+TEST_CASE("a line may end in CR alone") {
+  const Module module(
+      "// A comment\r.version 9.0\r.target sm_90\r\n.entry a() { // }\r\rret; }\r"
+      "// More\r.entry b() {\r  warp9;\r}\n",
+      "t.ptx");
+  CHECK(module.parseBody(0).instructions.at(0).line == 6);
+  CHECK_THROWS_WITH(module.parseBody(1), "t.ptx:9:3: expected an instruction, found 'warp9'");
+}
+
+TEST_CASE("what cannot be seen in an editor is named") {
+  CHECK_THROWS_WITH(bodyOf("\xc2\xa0ret;"), Contains("found a no-break space"));
+  CHECK_THROWS_WITH(bodyOf("\xef\xbb\xbfret;"), Contains("found a byte order mark"));
+  std::string wide;
+  for (const char c : kHeader) wide += {c, '\0'};
+  for (const std::string& text : {wide, '\0' + wide})
+    CHECK_THROWS_WITH(Module(text, "t.ptx"), Contains("found UTF-16 text"));
+}
+
+TEST_CASE("constants do not depend on the thread's rounding mode") {
+  std::fesetround(FE_TOWARDZERO);
+  const Module module(kHeader + ".global .f32 a = 0.1;", "t.ptx");
+  const Body body = bodyOf("mov.f64 %r1, 1.0 / 10.0;");
+  const int mode = std::fegetround();
+  std::fesetround(FE_TONEAREST);
+  CHECK(module.variables()[0].initialBytes == Bytes{0xcd, 0xcc, 0xcc, 0x3d});
+  CHECK(listing(body) == "mov.f64 %r1, 0d3FB999999999999A;");
+  CHECK(mode == FE_TOWARDZERO);
 }
 
 TEST_CASE("what a later version adds fails only the function that uses it") {

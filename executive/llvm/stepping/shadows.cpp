@@ -49,10 +49,6 @@ Shadows& shadows() {
 
 bool hasLines(const ptx::PtxText& text) { return contains(text.text, ".file"); }
 
-ShadowPlan planOf(const ptx::PtxText& text) {
-  return planShadow(ptx::Module(text.text, text.name));
-}
-
 std::string compile(const ShadowPlan& plan) {
   if (plan.functions.empty()) return {};
   std::string reason;
@@ -62,9 +58,10 @@ std::string compile(const ShadowPlan& plan) {
 }
 
 void load(Shadows& all, const ptx::PtxText& text) {
-  const auto [entry, isNew] = all.byText.try_emplace(text.text);
+  const ptx::Module module(text.text, text.name);
+  const auto [entry, isNew] = all.byText.try_emplace(module.text());
   if (!isNew) return;
-  ShadowPlan plan = planOf(text);
+  ShadowPlan plan = planShadow(module);
   const std::string object = compile(plan);
   if (object.empty()) return;
   std::string reason;
@@ -79,7 +76,7 @@ void load(Shadows& all, const ptx::PtxText& text) {
 }  // namespace
 
 std::string compileShadow(const ptx::PtxText& text) {
-  return hasLines(text) ? compile(planOf(text)) : std::string();
+  return hasLines(text) ? compile(planShadow(ptx::Module(text.text, text.name))) : std::string();
 }
 
 void loadShadows(const std::vector<ptx::PtxText>& texts) {
