@@ -17,7 +17,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 # The build's flags are GCC's, and its warnings are the build's business.
-TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-w", "--extra-arg=-Wno-error"]
+TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-w", "--extra-arg=-Wno-error", "--checks=ocelot-own-code-only"]
+PLUGIN = ROOT / "scripts/own_code_only.cpp"
 # clang cannot read GCC's.
 PRECOMPILED_HEADER = r'-Winvalid-pch -include (\S+|"[^"]+)/cmake_pch\.hxx"?'
 
@@ -34,9 +35,24 @@ def tidy_version() -> str:
     return subprocess.check_output([TIDY[0], "--version"], text=True).partition("Host CPU")[0]
 
 
+def plugin_command() -> Command:
+    headers = subprocess.check_output(["llvm-config-19", "--includedir"], text=True).strip()
+    return ["g++", "-std=c++17", "-fPIC", "-isystem", headers, str(PLUGIN)]
+
+
+def build_plugin(cache: Path) -> Path:
+    key = hashlib.sha256((tidy_version() + digest(PLUGIN)).encode()).hexdigest()
+    library = cache / f"{key}.so"
+    if not library.exists():
+        partial = library.with_suffix(f".{os.getpid()}")
+        subprocess.run([*plugin_command(), "-shared", "-o", str(partial)], check=True)
+        partial.replace(library)
+    return library
+
+
 def compile_commands() -> dict[Path, list[Command]]:
     """For each source, the commands that compile it, less what does not affect its meaning."""
-    commands = defaultdict(list)
+    commands = defaultdict(list, {PLUGIN: [plugin_command()]})
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         command = re.sub(PRECOMPILED_HEADER, "", entry["command"])
         words = [word for word in shlex.split(command) if word != "-Werror"]
@@ -47,7 +63,7 @@ def compile_commands() -> dict[Path, list[Command]]:
 
 def tidy_key(commands: list[Command]) -> str | None:
     """A hash of all that clang-tidy would read, wherever the checkout is. None if a header is missing."""
-    parts = [tidy_version(), *TIDY, digest(ROOT / ".clang-tidy")]
+    parts = [tidy_version(), *TIDY, digest(ROOT / ".clang-tidy"), digest(PLUGIN)]
     for command in commands:
         rule = subprocess.run([*command, "-M", "-MT", "x"], cwd=BUILD, capture_output=True, text=True)
         if rule.returncode:
@@ -58,18 +74,17 @@ def tidy_key(commands: list[Command]) -> str | None:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def tidy(source: Path, commands: list[Command], cache: Path) -> bool:
+def tidy(source: Path, commands: list[Command], plugin: Path, cache: Path) -> bool:
     key = tidy_key(commands)
     if key and (cache / key).exists():
         return True
     with tempfile.TemporaryDirectory() as folder:
         entries = [{"directory": str(BUILD), "file": str(source), "arguments": command} for command in commands]
         Path(folder, "compile_commands.json").write_text(json.dumps(entries))
-        done = subprocess.run([*TIDY, "-p", folder, str(source)], capture_output=True, text=True)
+        done = subprocess.run([*TIDY, f"--load={plugin}", "-p", folder, str(source)], capture_output=True, text=True)
     if done.returncode:
         print(done.stdout + done.stderr, end="", flush=True)
     elif key:
-        cache.mkdir(parents=True, exist_ok=True)
         (cache / key).touch()
     return done.returncode == 0
 
@@ -77,8 +92,10 @@ def tidy(source: Path, commands: list[Command], cache: Path) -> bool:
 def tidy_all(files: list[Path], cache: Path) -> bool:
     commands = compile_commands()
     sources = [file for file in files if file in commands]
+    cache.mkdir(parents=True, exist_ok=True)
+    plugin = build_plugin(cache)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return all(list(pool.map(lambda source: tidy(source, commands[source], cache), sources)))
+        return all(list(pool.map(lambda source: tidy(source, commands[source], plugin, cache), sources)))
 
 
 def check(command: Command, files: list[Path]) -> bool:
