@@ -5,13 +5,13 @@
 #include <set>
 
 #include "executive/memory/mapping.h"
+#include "ptx/limits.h"
 #include "runtime/machine.h"
 #include "runtime/properties.h"
 
 namespace ocelot::runtime {
 namespace {
 
-constexpr std::size_t kMostStackBytes = std::size_t{512} << 10;
 constexpr std::size_t kLeastPrintfBytes = std::size_t{512} << 10;
 constexpr std::size_t kLeastHeapBytes = std::size_t{4} << 20;
 constexpr std::size_t kMostFetchBytes = 128;
@@ -33,7 +33,7 @@ void requireKnown(CUlimit which) {
 std::size_t granted(CUlimit which, std::size_t value) {
   switch (which) {
     case CU_LIMIT_STACK_SIZE:
-      require(value <= kMostStackBytes);
+      require(value <= ptx::kMostLocalBytes);
       return executive::alignUp(value, 16);
     case CU_LIMIT_PRINTF_FIFO_SIZE:
       return executive::alignUp(std::max(value, kLeastPrintfBytes), 256);

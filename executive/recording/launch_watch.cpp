@@ -17,10 +17,6 @@ using CallKey = std::tuple<std::uint64_t, std::uint64_t, std::uint64_t>;
 
 CallKey keyOf(const HeapCall& call) { return {call.block, call.thread, call.size}; }
 
-std::uint64_t linearIndex(const Dim3& at, const Dim3& shape) {
-  return (std::uint64_t{at.z} * shape.y + at.y) * shape.x + at.x;
-}
-
 }  // namespace
 
 struct LaunchWatch::State {
@@ -121,8 +117,7 @@ Address mallocInKernel(DeviceHeap& heap, const ExternalCall& call, std::uint64_t
   const Launch& launch = call.launch();
   if (launch.watch == nullptr) return heap.allocate(size, capacity);
   LaunchWatch::State& state = *launch.watch->state_;
-  HeapCall made{linearIndex(call.block(), launch.grid), linearIndex(call.thread(), launch.block),
-                size};
+  HeapCall made{launch.grid.indexOf(call.block()), launch.block.indexOf(call.thread()), size};
   const std::lock_guard lock(state.mutex);
   const std::optional<Address> scripted = state.takeScripted(made);
   if (scripted != Address{0}) made.address = heap.allocateZeroed(size, capacity, scripted);

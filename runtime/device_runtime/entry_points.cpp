@@ -19,10 +19,6 @@
 namespace ocelot::runtime {
 namespace {
 
-std::uint64_t numberOf(const Dim3& at, const Dim3& shape) {
-  return (std::uint64_t{at.z} * shape.y + at.y) * shape.x + at.x;
-}
-
 // One thread's call. While it lasts, the thread has its grid's state to itself.
 class Call {
  public:
@@ -61,7 +57,7 @@ class Call {
 
   std::pair<std::uint64_t, std::uint64_t> thread() const {
     const executive::Launch& launch = call_.launch();
-    return {numberOf(call_.block(), launch.grid), numberOf(call_.thread(), launch.block)};
+    return {launch.grid.indexOf(call_.block()), launch.block.indexOf(call_.thread())};
   }
 
   const executive::ExternalCall& external() const { return call_; }

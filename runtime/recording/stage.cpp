@@ -8,6 +8,7 @@
 #include "executive/memory/device_heap.h"
 #include "executive/recording/texture_properties.h"
 #include "executive/texture/object_table.h"
+#include "ptx/limits.h"
 #include "runtime/code/launch.h"
 #include "runtime/machine.h"
 #include "runtime/memory/transfer.h"
@@ -22,8 +23,6 @@ namespace {
 
 using checkpoint::Buffer;
 using checkpoint::Unreadable;
-
-constexpr std::uint64_t kLargestStack = std::uint64_t{512} << 10;
 
 executive::Device& device() { return machine().device(0); }
 
@@ -60,7 +59,8 @@ Stage::Stage(const checkpoint::CheckpointFile& file, const checkpoint::ReplayOpt
     : file_(file), checkpoint_(file.checkpoint()) {
   const LaunchSetup& setup = checkpoint_.setup;
   requireRoom(checkpoint_, options.memoryLimit);
-  if (setup.stackBytes > kLargestStack) throw Unreadable("its stack is larger than a GPU allows");
+  if (setup.stackBytes > ptx::kMostLocalBytes)
+    throw Unreadable("its stack is larger than a GPU allows");
   executive::DeviceLimits limits;
   limits.stackBytes = setup.stackBytes;
   limits.heapBytes = std::min(setup.heapBytes, options.memoryLimit);

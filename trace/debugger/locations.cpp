@@ -180,11 +180,7 @@ Coordinates Coordinates::take(std::string_view& text) {
 std::optional<std::uint64_t> Coordinates::indexIn(const Dim3& shape) const {
   const bool inside =
       isLinear ? at.x < shape.volume() : at.x < shape.x && at.y < shape.y && at.z < shape.z;
-  return inside ? std::optional(linearIndex(at, shape)) : std::nullopt;
-}
-
-std::uint64_t linearIndex(const Dim3& at, const Dim3& shape) {
-  return at.x + shape.x * (at.y + std::uint64_t{shape.y} * at.z);
+  return inside ? std::optional(shape.indexOf(at)) : std::nullopt;
 }
 
 bool ThreadChoice::isKeyword(std::string_view word) {
@@ -210,7 +206,7 @@ ThreadChoice ThreadChoice::parse(std::string_view written) {
 
 LaneMask ThreadChoice::lanesOf(const LaunchInfo& launch, const Dim3& inBlock,
                                unsigned inWarp) const {
-  if (block && block->indexIn(launch.grid) != linearIndex(inBlock, launch.grid)) return 0;
+  if (block && block->indexIn(launch.grid) != launch.grid.indexOf(inBlock)) return 0;
   if (warp && *warp != inWarp) return 0;
   LaneMask lanes = !lane ? ~LaneMask{0} : *lane < kWarpSize ? LaneMask{1} << *lane : 0;
   if (!thread) return lanes;
@@ -219,8 +215,7 @@ LaneMask ThreadChoice::lanesOf(const LaunchInfo& launch, const Dim3& inBlock,
 }
 
 ThreadId ThreadChoice::appliedTo(ThreadId start, const LaunchInfo& launch) const {
-  const auto blockIndex =
-      block ? block->indexIn(launch.grid) : linearIndex(start.block, launch.grid);
+  const auto blockIndex = block ? block->indexIn(launch.grid) : launch.grid.indexOf(start.block);
   if (!blockIndex)
     throw Error(
         fmt::format("There is no such block: the grid is {}.", trace::coordinates(launch.grid)));

@@ -47,8 +47,6 @@ struct Coordinates {
   std::optional<std::uint64_t> indexIn(const Dim3& shape) const;
 };
 
-std::uint64_t linearIndex(const Dim3& at, const Dim3& shape);
-
 struct ThreadChoice {
   std::optional<Coordinates> block, thread;
   std::optional<std::uint32_t> warp, lane;

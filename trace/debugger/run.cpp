@@ -72,7 +72,7 @@ bool Run::hasEnded(const ThreadId& thread) const {
   const ThreadState state = launch_.state(thread);
   return state == ThreadState::Exited ||
          (state == ThreadState::Absent &&
-          begunBlocks_.contains(linearIndex(thread.block, launch_.info().grid)));
+          begunBlocks_.contains(launch_.info().grid.indexOf(thread.block)));
 }
 
 std::optional<Stop> Run::step(const StepEvent& event, Marks& marks) {
@@ -104,7 +104,7 @@ void Run::beginAgain() {
 void Run::noteStep(const Moment& now, unsigned marked) {
   const StepEvent& event = now.event;
   if (time_ == 1 || event.block != firstRunning_.block)
-    begunBlocks_.insert(linearIndex(event.block, launch_.info().grid));
+    begunBlocks_.insert(launch_.info().grid.indexOf(event.block));
   firstRunning_ = now.thread(std::countr_zero(event.lanes));
   running_ = event.lanes;
   path_ =

@@ -18,10 +18,6 @@ std::uintptr_t hashOfCallers(std::span<const InstructionInfo* const> callers) {
   return hash;
 }
 
-std::uint64_t linearIndex(const Dim3& at, const Dim3& shape) {
-  return (std::uint64_t{at.z} * shape.y + at.y) * shape.x + at.x;
-}
-
 }  // namespace
 
 std::optional<FaultRecord> FaultTally::add(const FaultEvent& event, const MemoryMap& memory) {
@@ -29,7 +25,7 @@ std::optional<FaultRecord> FaultTally::add(const FaultEvent& event, const Memory
                   hashOfCallers(event.callers), event.fault, event.space};
   Shard& shard = shards_[event.worker % shards_.size()];
   const std::lock_guard lock(shard.mutex);
-  const Rank rank{linearIndex(event.block, event.launch.grid),
+  const Rank rank{event.launch.grid.indexOf(event.block),
                   event.warp * kWarpSize + std::countr_zero(event.lanes), shard.arrivals++};
   const auto lanes = static_cast<std::uint64_t>(std::popcount(event.lanes));
   const auto known = shard.entries.find(site);

@@ -54,8 +54,7 @@ void Metric::launchEnds(const LaunchInfo& launch) {
 }
 
 std::uint64_t linearBlock(const BlockEvent& event) {
-  const Dim3 &block = event.block, &grid = event.launch.grid;
-  return block.x + grid.x * (block.y + std::uint64_t{grid.y} * block.z);
+  return event.launch.grid.indexOf(event.block);
 }
 
 std::string sourceOf(const InstructionInfo& instruction) {

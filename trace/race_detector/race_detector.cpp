@@ -11,10 +11,7 @@ namespace {
 
 std::uint64_t clusterOf(const BlockEvent& event) {
   const Dim3 &grid = event.launch.grid, &shape = event.launch.cluster, &block = event.block;
-  if (shape == Dim3{}) return (std::uint64_t{block.z} * grid.y + block.y) * grid.x + block.x;
-  return (std::uint64_t{block.z / shape.z} * (grid.y / shape.y) + block.y / shape.y) *
-             (grid.x / shape.x) +
-         block.x / shape.x;
+  return shape == Dim3{} ? grid.indexOf(block) : (grid / shape).indexOf(block / shape);
 }
 
 class RaceDetector final : public Generator {

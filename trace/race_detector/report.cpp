@@ -64,8 +64,7 @@ std::pair<std::string, Address> objectOf(const Race& race, const GeneratorServic
 
 Dim3 earlierBlock(const Race& race) {
   const Dim3 &grid = race.event.launch.grid, &shape = race.event.launch.cluster;
-  const Dim3 cluster =
-      Dim3{grid.x / shape.x, grid.y / shape.y, grid.z / shape.z}.coordinatesOf(race.earlierCluster);
+  const Dim3 cluster = (grid / shape).coordinatesOf(race.earlierCluster);
   const Dim3 inner = shape.coordinatesOf(race.earlierRank);
   return {cluster.x * shape.x + inner.x, cluster.y * shape.y + inner.y,
           cluster.z * shape.z + inner.z};

@@ -11,6 +11,7 @@
 #include "executive/emulated/machine/listing.h"
 #include "executive/module.h"
 #include "ocelot/trace/generator.h"
+#include "ptx/limits.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -19,10 +20,10 @@ using executive::alignUp;
 
 LocalRange reserve(LocalLayout& layout, std::uint64_t size, std::uint32_t alignment) {
   const std::uint64_t offset = alignUp(layout.bytes, std::max(alignment, 1U));
-  if (size > kMostLocalBytes || offset + size > kMostLocalBytes) {
+  if (size > ptx::kMostLocalBytes || offset + size > ptx::kMostLocalBytes) {
     throw Error(
         fmt::format("a function needs more than the {} KB of local memory that a thread has",
-                    kMostLocalBytes >> 10));
+                    ptx::kMostLocalBytes >> 10));
   }
   layout.bytes = static_cast<std::uint32_t>(offset + size);
   layout.alignment = std::max(layout.alignment, alignment);

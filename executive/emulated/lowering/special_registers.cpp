@@ -36,14 +36,10 @@ uint32_t along(Dim3 shape, unsigned axis) {
   return std::array{shape.x, shape.y, shape.z, 0U}[axis];
 }
 
-Dim3 clusterIndex(Lanes& lanes) {
-  const Dim3 block = lanes.block().position(), shape = lanes.launch().clusterShape;
-  return {block.x / shape.x, block.y / shape.y, block.z / shape.z};
-}
+Dim3 clusterIndex(Lanes& lanes) { return lanes.block().position() / lanes.launch().clusterShape; }
 
 uint32_t multiprocessor(Lanes& lanes) {
-  const Dim3 block = lanes.block().position(), grid = lanes.launch().info.grid;
-  return (block.x + uint64_t{grid.x} * (block.y + uint64_t{grid.y} * block.z)) % kMultiprocessors;
+  return lanes.launch().info.grid.indexOf(lanes.block().position()) % kMultiprocessors;
 }
 
 uint32_t sharedEnd(Lanes& lanes) {

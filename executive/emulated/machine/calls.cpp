@@ -5,6 +5,7 @@
 
 #include "executive/launch.h"
 #include "executive/module.h"
+#include "ptx/limits.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -17,7 +18,7 @@ using executive::LaunchStatus;
 constexpr std::uint64_t kLeastDepthLimit = 1024;
 constexpr std::uint64_t kSmallestHardwareFrame = 8;
 // Parameters take room here that they do not on a GPU.
-constexpr std::uint64_t kMostStackBytes = std::uint64_t{4} * kMostLocalBytes;
+constexpr std::uint64_t kMostStackBytes = std::uint64_t{4} * ptx::kMostLocalBytes;
 
 void copyParameters(Warp& warp, const std::vector<LocalRange>& to, std::uint32_t toBase,
                     const std::vector<LocalRange>& from, std::uint32_t fromBase) {
@@ -134,7 +135,7 @@ const Op* runReturn(const Op*, Warp& warp, std::byte*) {
 
 std::uint32_t growFrame(const Lanes& lanes, std::uint64_t size, std::uint64_t alignment) {
   Frame& frame = *lanes.warp().frame;
-  if (size > kMostLocalBytes || alignment > kMostLocalBytes) overflow(lanes);
+  if (size > ptx::kMostLocalBytes || alignment > ptx::kMostLocalBytes) overflow(lanes);
   // Parameters are copied in whole pieces, so the room cannot share one with the frame.
   const std::uint64_t offset =
       alignUp(frame.localEnd, std::max<std::uint64_t>(alignment, LocalMemory::kPiece));

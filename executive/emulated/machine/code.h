@@ -64,8 +64,6 @@ class Origin final : public InstructionInfo {
   std::uint32_t index_;
 };
 
-inline constexpr std::uint32_t kMostLocalBytes = 512 << 10;
-
 // A range of a frame's local memory.
 struct LocalRange {
   std::uint32_t offset, size;

@@ -18,11 +18,15 @@ struct Dim3 {
   std::uint32_t x = 1, y = 1, z = 1;
 
   std::uint64_t volume() const { return std::uint64_t{x} * y * z; }
-  // The coordinates of the element with this linear index; x varies fastest.
+  // The linear index of the element with these coordinates; x varies fastest.
+  std::uint64_t indexOf(const Dim3& at) const {
+    return (std::uint64_t{at.z} * y + at.y) * x + at.x;
+  }
   Dim3 coordinatesOf(std::uint64_t index) const {
     return {static_cast<std::uint32_t>(index % x), static_cast<std::uint32_t>(index / x % y),
             static_cast<std::uint32_t>(index / x / y)};
   }
+  Dim3 operator/(const Dim3& by) const { return {x / by.x, y / by.y, z / by.z}; }
   bool operator==(const Dim3&) const = default;
 };
 
