@@ -7,8 +7,9 @@ target_link_libraries(ocelot_tools PUBLIC ocelot_support)
 target_compile_definitions(ocelot_tools PUBLIC OCELOT_VERSION="${PROJECT_VERSION}")
 target_link_options(ocelot_tools PUBLIC LINKER:--as-needed)
 
-file(GLOB sources CONFIGURE_DEPENDS ocelot/*.cpp)
-add_executable(ocelot ${sources})
+# ocelot/ has the command line, and each command a folder of its own.
+file(GLOB sources CONFIGURE_DEPENDS ocelot/*.cpp parse/*.cpp replay/*.cpp report/*.cpp run/*.cpp)
+add_executable(ocelot columns.cpp ${sources})
 target_link_libraries(ocelot PRIVATE ocelot_tools ocelot_trace ocelot_executive ocelot_elf_file CLI11::CLI11)
 ocelot_precompile(ocelot)
 add_dependencies(ocelot ocelot_preload_cuda ocelot_cudart_12 ocelot_cuda ocelot_libraries)

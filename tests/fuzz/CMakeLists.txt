@@ -34,7 +34,7 @@ set(reader block_file checkpoint_* comparison elements encoding)
 list(TRANSFORM reader PREPEND trace/checkpoint/)
 ocelot_fuzzer(checkpoint ${reader})
 ocelot_fuzzer(elf tools/preload/elf_file)
-ocelot_fuzzer(metrics tools/ocelot/columns tools/ocelot/metrics_report tools/ocelot/table_reader
+ocelot_fuzzer(metrics tools/columns tools/report/metrics_report tools/report/table_reader
   trace/metrics/output)
 ocelot_fuzzer(settings support/configuration_file)
 ocelot_fuzzer(fatbin ptx/fatbin ptx/container/*)

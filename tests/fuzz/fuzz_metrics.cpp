@@ -7,7 +7,7 @@
 #include "support/diagnostics.h"
 #include "support/files.h"
 #include "support/text.h"
-#include "tools/ocelot/metrics_report.h"
+#include "tools/report/metrics_report.h"
 #include "trace/metrics/tables.h"
 
 using namespace ocelot;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/ocelot/run_arguments.h"
+#include "tools/run/run_arguments.h"
 
 namespace ocelot::debugger {
 

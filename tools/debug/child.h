@@ -7,7 +7,7 @@
 #include <string>
 
 #include "tools/debug/target.h"
-#include "tools/ocelot/process.h"
+#include "tools/run/process.h"
 
 namespace ocelot::debugger {
 

@@ -5,7 +5,7 @@
 #include "support/text.h"
 #include "tools/debug/adapter.h"
 #include "tools/debug/console.h"
-#include "tools/ocelot/process.h"
+#include "tools/run/process.h"
 
 namespace ocelot::debugger {
 namespace {

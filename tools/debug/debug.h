@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/ocelot/run_arguments.h"
+#include "tools/run/run_arguments.h"
 
 namespace ocelot::debugger {
 

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "tools/ocelot/checkpoint_paths.h"
-#include "tools/ocelot/replay.h"
-#include "tools/ocelot/run.h"
+#include "tools/replay/checkpoint_paths.h"
+#include "tools/replay/replay.h"
+#include "tools/run/run.h"
 #include "trace/checkpoint/checkpoint_file.h"
 
 namespace ocelot::debugger {

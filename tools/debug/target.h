@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "tools/ocelot/run_arguments.h"
+#include "tools/run/run_arguments.h"
 #include "trace/debugger/symbols.h"
 
 namespace ocelot::debugger {

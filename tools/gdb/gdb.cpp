@@ -12,8 +12,8 @@
 #include "support/files.h"
 #include "support/temporary_folder.h"
 #include "tools/exit_status.h"
-#include "tools/ocelot/process.h"
-#include "tools/ocelot/run.h"
+#include "tools/run/process.h"
+#include "tools/run/run.h"
 
 namespace ocelot::tools {
 namespace {

@@ -13,12 +13,12 @@
 #include "tools/gdb/gdb.h"
 #include "tools/manual.h"
 #include "tools/ocelot/completion.h"
-#include "tools/ocelot/metrics_report.h"
-#include "tools/ocelot/parse.h"
-#include "tools/ocelot/process.h"
-#include "tools/ocelot/replay.h"
-#include "tools/ocelot/run.h"
+#include "tools/parse/parse.h"
 #include "tools/profile/profile.h"
+#include "tools/replay/replay.h"
+#include "tools/report/metrics_report.h"
+#include "tools/run/process.h"
+#include "tools/run/run.h"
 
 namespace ocelot::tools {
 namespace {

@@ -17,8 +17,8 @@
 #include "support/text.h"
 #include "tools/exit_status.h"
 #include "tools/installation.h"
-#include "tools/ocelot/run.h"
 #include "tools/profile/report.h"
+#include "tools/run/run.h"
 
 namespace ocelot::profiler {
 namespace {

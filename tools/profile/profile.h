@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "tools/ocelot/run_arguments.h"
+#include "tools/run/run_arguments.h"
 
 namespace ocelot::profiler {
 

@@ -7,7 +7,7 @@
 
 #include "support/quoting.h"
 #include "support/text.h"
-#include "tools/ocelot/columns.h"
+#include "tools/columns.h"
 
 namespace ocelot::profiler {
 namespace {

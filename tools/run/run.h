@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "tools/ocelot/process.h"
-#include "tools/ocelot/run_arguments.h"
+#include "tools/run/process.h"
+#include "tools/run/run_arguments.h"
 
 namespace ocelot::tools {
 

@@ -1,4 +1,4 @@
-#include "tools/ocelot/columns.h"
+#include "tools/columns.h"
 
 #include <algorithm>
 

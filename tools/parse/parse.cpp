@@ -1,4 +1,4 @@
-#include "tools/ocelot/parse.h"
+#include "tools/parse/parse.h"
 
 #include <fmt/core.h>
 #include <malloc.h>
@@ -11,8 +11,8 @@
 #include "support/files.h"
 #include "support/text.h"
 #include "tools/exit_status.h"
-#include "tools/ocelot/parallel.h"
-#include "tools/ocelot/verdicts.h"
+#include "tools/parse/parallel.h"
+#include "tools/parse/verdicts.h"
 
 namespace ocelot::tools {
 namespace {

@@ -1,4 +1,4 @@
-#include "tools/ocelot/verdicts.h"
+#include "tools/parse/verdicts.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 
 #include "executive/device.h"
 #include "executive/externals.h"
-#include "tools/ocelot/parallel.h"
+#include "tools/parse/parallel.h"
 
 namespace ocelot::tools {
 namespace {

@@ -1,4 +1,4 @@
-#include "tools/ocelot/parallel.h"
+#include "tools/parse/parallel.h"
 
 #include <algorithm>
 #include <atomic>

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/ocelot/replay.h"
+#include "tools/replay/replay.h"
 
 namespace ocelot::tools {
 

@@ -1,4 +1,4 @@
-#include "tools/ocelot/table_reader.h"
+#include "tools/report/table_reader.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "tools/ocelot/checkpoint_paths.h"
+#include "tools/replay/checkpoint_paths.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "tools/ocelot/metrics_report.h"
+#include "tools/report/metrics_report.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -13,8 +13,8 @@
 #include "support/kernel_names.h"
 #include "support/path_pattern.h"
 #include "support/text.h"
-#include "tools/ocelot/columns.h"
-#include "tools/ocelot/table_reader.h"
+#include "tools/columns.h"
+#include "tools/report/table_reader.h"
 #include "trace/metrics/tables.h"
 
 namespace ocelot::tools {

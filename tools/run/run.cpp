@@ -1,4 +1,4 @@
-#include "tools/ocelot/run.h"
+#include "tools/run/run.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -14,9 +14,9 @@
 #include "support/signals.h"
 #include "tools/exit_status.h"
 #include "tools/installation.h"
-#include "tools/ocelot/process.h"
-#include "tools/ocelot/sanitizer_flags.h"
 #include "tools/preload/elf_file.h"
+#include "tools/run/process.h"
+#include "tools/run/sanitizer_flags.h"
 
 namespace ocelot::tools {
 namespace {

@@ -1,4 +1,4 @@
-#include "tools/ocelot/replay_workers.h"
+#include "tools/replay/replay_workers.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

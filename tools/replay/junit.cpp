@@ -1,4 +1,4 @@
-#include "tools/ocelot/junit.h"
+#include "tools/replay/junit.h"
 
 #include <fmt/core.h>
 

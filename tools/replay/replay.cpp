@@ -1,4 +1,4 @@
-#include "tools/ocelot/replay.h"
+#include "tools/replay/replay.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -18,9 +18,9 @@
 #include "support/status_line.h"
 #include "support/text.h"
 #include "tools/exit_status.h"
-#include "tools/ocelot/checkpoint_paths.h"
-#include "tools/ocelot/junit.h"
-#include "tools/ocelot/replay_workers.h"
+#include "tools/replay/checkpoint_paths.h"
+#include "tools/replay/junit.h"
+#include "tools/replay/replay_workers.h"
 #include "trace/checkpoint/checkpoint_file.h"
 #include "trace/checkpoint/elements.h"
 

@@ -1,4 +1,4 @@
-#include "tools/ocelot/process.h"
+#include "tools/run/process.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>

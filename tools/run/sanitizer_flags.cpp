@@ -1,4 +1,4 @@
-#include "tools/ocelot/sanitizer_flags.h"
+#include "tools/run/sanitizer_flags.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "tools/ocelot/run_arguments.h"
+#include "tools/run/run_arguments.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 #include "support/diagnostics.h"
 #include "support/text.h"
-#include "tools/ocelot/sanitizer_flags.h"
+#include "tools/run/sanitizer_flags.h"
 
 namespace ocelot::tools {
 namespace {
