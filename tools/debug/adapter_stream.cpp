@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <charconv>
 #include <cstdio>
 
 #include "support/diagnostics.h"
+#include "support/number_text.h"
 #include "support/text.h"
 
 namespace ocelot::debugger {
@@ -23,9 +23,8 @@ std::size_t lengthIn(std::string_view header) {
   for (const std::string& line : splitLines(lowerCase(header))) {
     if (!line.starts_with(kLength)) continue;
     const std::string_view digits = trimmed(std::string_view(line).substr(kLength.size()));
-    std::size_t length = 0;
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), length);
-    if (error == std::errc{} && end == digits.end() && length <= kLongestMessage) return length;
+    const auto length = numberIn<std::size_t>(digits);
+    if (length && *length <= kLongestMessage) return *length;
   }
   throw Error(fmt::format("expected a header with a Content-Length of at most {}, but found '{}'",
                           kLongestMessage, printable(header, 60)));

@@ -7,12 +7,12 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <cstdlib>
 #include <cstring>
 #include <new>
 
 #include "support/files.h"
+#include "support/number_text.h"
 #include "support/path_pattern.h"
 #include "support/text.h"
 #include "tools/exit_status.h"
@@ -63,11 +63,10 @@ Options takeOptions(FlagValues& flags) {
   options.gpuTrace = takeSwitch("--print-gpu-trace", false);
   options.samples = !takeSwitch("--no-sampling", false);
   if (const std::string rows = take("--rows"); !rows.empty()) {
-    const char* const end = rows.data() + rows.size();
-    if (const auto read = std::from_chars(rows.data(), end, options.rows);
-        read.ec != std::errc{} || read.ptr != end) {
+    const auto number = numberIn<std::size_t>(rows);
+    if (!number)
       throw Error(fmt::format("--rows: expected a number but found '{}'", printable(rows)));
-    }
+    options.rows = *number;
   }
   return options;
 }

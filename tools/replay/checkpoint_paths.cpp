@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -11,6 +10,7 @@
 
 #include "support/diagnostics.h"
 #include "support/files.h"
+#include "support/number_text.h"
 #include "support/text.h"
 #include "trace/checkpoint/checkpoint_file.h"
 
@@ -56,15 +56,9 @@ void addFolder(const std::string& folder, std::vector<std::string>& found) {
   found.insert(found.end(), intact.begin(), intact.end());
 }
 
-std::optional<unsigned> numberIn(std::string_view text) {
-  unsigned number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
 std::optional<unsigned> numberInVariable(const char* name) {
   const char* const text = std::getenv(name);
-  return text != nullptr ? numberIn(text) : std::nullopt;
+  return text != nullptr ? numberIn<unsigned>(text) : std::nullopt;
 }
 
 }  // namespace
@@ -90,9 +84,9 @@ std::vector<std::string> findCheckpoints(const std::vector<std::string>& paths) 
 // Some tools count shards from 0 and others from 1. Either way, N runs cover everything once.
 Shard Shard::parse(const std::string& text) {
   const std::size_t slash = text.find('/');
-  const auto index = numberIn(trimmed(std::string_view(text).substr(0, slash)));
+  const auto index = numberIn<unsigned>(trimmed(std::string_view(text).substr(0, slash)));
   const auto count = slash != text.npos
-                         ? numberIn(trimmed(std::string_view(text).substr(slash + 1)))
+                         ? numberIn<unsigned>(trimmed(std::string_view(text).substr(slash + 1)))
                          : std::nullopt;
   if (!index || !count || *count == 0 || *index > *count) {
     throw Error(fmt::format("--shard: expected I/N, such as 0/4, but found '{}'", printable(text)));

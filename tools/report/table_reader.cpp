@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <cerrno>
-#include <charconv>
 #include <cstring>
 
 #include "support/diagnostics.h"
+#include "support/number_text.h"
 #include "support/text.h"
 
 namespace ocelot::tools {
@@ -36,12 +36,9 @@ bool TableReader::next(Row& row) {
 
 std::uint64_t TableReader::number(std::string_view text) const {
   const bool isHex = text.starts_with("0x");
-  const char* const end = text.data() + text.size();
-  std::uint64_t value = 0;
-  const auto read = std::from_chars(text.data() + (isHex ? 2 : 0), end, value, isHex ? 16 : 10);
-  if (read.ec != std::errc{} || read.ptr != end)
-    fail(fmt::format("expected a number but found '{}'", printable(text, 40)));
-  return value;
+  const auto value = numberIn<std::uint64_t>(text.substr(isHex ? 2 : 0), isHex ? 16 : 10);
+  if (!value) fail(fmt::format("expected a number but found '{}'", printable(text, 40)));
+  return *value;
 }
 
 void TableReader::fail(std::string_view problem) const {

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <map>
 
 #include "support/files.h"
+#include "support/number_text.h"
 #include "trace/checkpoint/checkpoint_folder.h"
 #include "trace/checkpoint/encoding.h"
 
@@ -74,10 +74,7 @@ void validate(const Checkpoint& checkpoint) {
 std::optional<std::size_t> indexIn(const std::string& name) {
   const std::size_t mark = name.rfind('#');
   if (mark == name.npos || access(name.c_str(), F_OK) == 0) return std::nullopt;
-  std::size_t index = 0;
-  const char* const end = name.data() + name.size();
-  const auto parsed = std::from_chars(&name[mark + 1], end, index);
-  return parsed.ec == std::errc{} && parsed.ptr == end ? std::optional(index) : std::nullopt;
+  return numberIn<std::size_t>(name.substr(mark + 1));
 }
 
 // What follows the last record of a series is a write that was cut short, and does not count.

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <utility>
 
+#include "support/number_text.h"
 #include "support/text.h"
 #include "trace/debugger/arithmetic.h"
 
@@ -31,12 +31,6 @@ bool isAmong(const Token& token, Kind kind, std::string_view words) {
     if (words[at - 1] == ' ' && words[at + token.text.size()] == ' ') return true;
   }
   return false;
-}
-
-std::optional<std::size_t> numberIn(std::string_view text) {
-  std::size_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
 // Evaluates as it parses. Operands that C would not evaluate are parsed for their types alone.
@@ -322,7 +316,7 @@ class Evaluator {
   }
 
   bool isConvenience(const std::string& name) const {
-    return !name.empty() && name[0] != '$' && !numberIn(name) &&
+    return !name.empty() && name[0] != '$' && !numberIn<std::size_t>(name) &&
            (frame_ == nullptr || !frame_->findRegister(name));
   }
 
@@ -332,8 +326,9 @@ class Evaluator {
       const auto found = around_.memos.variables.find(name);
       return found != around_.memos.variables.end() ? found->second : Value{};
     }
-    std::optional<std::size_t> number = name.empty() ? history.size() : numberIn(name);
-    if (name.starts_with('$')) number = history.size() - numberIn(name.substr(1)).value_or(1);
+    std::optional<std::size_t> number = name.empty() ? history.size() : numberIn<std::size_t>(name);
+    if (name.starts_with('$'))
+      number = history.size() - numberIn<std::size_t>(name.substr(1)).value_or(1);
     if (!number) return registerNamed(name);
     if (*number - 1 >= history.size()) throw Error("The history has no such value.");
     return history[*number - 1];

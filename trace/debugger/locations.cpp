@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "support/files.h"
 #include "support/kernel_names.h"
+#include "support/number_text.h"
 #include "support/text.h"
 #include "trace/locations/kernel_frames.h"
 
@@ -103,9 +103,8 @@ std::string_view takeWord(std::string_view& text) {
 
 std::uint32_t parseCount(std::string_view text) {
   text = trimmed(text);
-  std::int32_t number = -1;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc{} || end != text.end() || number < 0)
+  const std::int32_t number = numberIn<std::int32_t>(text).value_or(-1);
+  if (number < 0)
     throw Error(fmt::format("Expected a number, but found \"{}\".", printable(text, 40)));
   return number;
 }
