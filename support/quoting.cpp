@@ -26,6 +26,13 @@ std::size_t sequenceLength(std::string_view text) {
   return code < least || code > 0x10FFFF || code >> 11 == 0x1B ? 0 : length;
 }
 
+// The length of the character that the text starts with, or 0 unless XML allows it.
+std::size_t xmlCharacterLength(std::string_view text) {
+  const unsigned char first = text.front();
+  if (first < 0x80) return first >= ' ' || first == '\n' || first == '\t' ? 1 : 0;
+  return text.starts_with("\uFFFE") || text.starts_with("\uFFFF") ? 0 : sequenceLength(text);
+}
+
 }  // namespace
 
 std::string csvField(std::string_view text) {
@@ -48,6 +55,22 @@ std::string jsonString(std::string_view text) {
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return literal + '"';
+}
+
+std::string xmlText(std::string_view text) {
+  std::string xml;
+  while (!text.empty()) {
+    const std::size_t length = xmlCharacterLength(text);
+    switch (text.front()) {
+      case '<': xml += "&lt;"; break;
+      case '>': xml += "&gt;"; break;
+      case '&': xml += "&amp;"; break;
+      case '"': xml += "&quot;"; break;
+      default: xml += length != 0 ? text.substr(0, length) : "?";
+    }
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return xml;
 }
 
 }  // namespace ocelot

@@ -10,5 +10,7 @@ namespace ocelot {
 std::string csvField(std::string_view text);
 // With its quotes. A byte that is not UTF-8 becomes U+FFFD.
 std::string jsonString(std::string_view text);
+// For an element or an attribute. A byte that XML cannot hold becomes a question mark.
+std::string xmlText(std::string_view text);
 
 }  // namespace ocelot
