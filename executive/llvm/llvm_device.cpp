@@ -7,17 +7,14 @@
 #include "executive/llvm/tiers.h"
 #include "support/configuration.h"
 #include "support/diagnostics.h"
+#include "support/user_folders.h"
 
 namespace ocelot::jit {
 namespace {
 
 std::string usualCacheFolder() {
-  for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", ""}, {"HOME", "/.cache"}}) {
-    const char* const folder = secure_getenv(variable);
-    if (folder != nullptr && folder[0] == '/')
-      return std::string(folder) + below + "/ocelot/kernels";
-  }
-  return {};
+  const std::string folder = userCacheFolder();
+  return folder.empty() ? folder : folder + "/kernels";
 }
 
 Options::Effort effortFor(std::string_view level) {

@@ -8,11 +8,11 @@
 #include <cerrno>
 #include <clocale>
 #include <cstdio>
-#include <cstdlib>
 
 #include "support/diagnostics.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "support/user_folders.h"
 #include "trace/debugger/channel.h"
 #include "trace/debugger/commands.h"
 
@@ -43,11 +43,8 @@ unsigned char complete(EditLine* editor, int) {
 
 // Empty if there is no place for one.
 std::string findHistoryFile() {
-  const char *const state = std::getenv("XDG_STATE_HOME"), *const home = std::getenv("HOME");
-  const bool hasState = state != nullptr && *state != '\0';
-  if (!hasState && home == nullptr) return {};
-  const std::string folder =
-      hasState ? fmt::format("{}/ocelot", state) : fmt::format("{}/.local/state/ocelot", home);
+  const std::string folder = userStateFolder();
+  if (folder.empty()) return {};
   try {
     createFolders(folder);
   } catch (const Error&) {
