@@ -9,6 +9,7 @@
 #include "executive/llvm/stepping/requests.h"
 #include "executive/llvm/stepping/shadows.h"
 #include "executive/memory/gdb_view.h"
+#include "ptx/program_file.h"
 #include "support/files.h"
 #include "support/temporary_folder.h"
 #include "tools/exit_status.h"
@@ -17,8 +18,6 @@
 
 namespace ocelot::tools {
 namespace {
-
-constexpr std::size_t kLargestProgram = std::size_t{4} << 30;
 
 constexpr std::string_view kScript =
 #include "cuda_threads.inc"
@@ -41,8 +40,7 @@ bool takesValueInGdb(std::string_view word) {
 void writePreviews(const std::string& program, const std::string& folder) {
   std::vector<std::vector<ptx::PtxText>> programs;
   try {
-    const std::string contents = readFile(program, kLargestProgram);
-    programs = ptx::extractFromFile(std::as_bytes(std::span(contents)), program);
+    programs = ptx::readPrograms(program);
   } catch (const Error&) {
     return;  // It may load its kernels from elsewhere.
   }

@@ -6,9 +6,8 @@
 #include <cerrno>
 #include <cstring>
 
-#include "ptx/fatbin.h"
 #include "ptx/printer.h"
-#include "support/files.h"
+#include "ptx/program_file.h"
 #include "support/text.h"
 #include "tools/exit_status.h"
 #include "tools/parse/parallel.h"
@@ -17,14 +16,11 @@
 namespace ocelot::tools {
 namespace {
 
-constexpr std::size_t kLargestFile = std::size_t{4} << 30;
-
 using Modules = std::vector<std::shared_ptr<const ptx::Module>>;
 
 // The modules of each program in the file.
 std::vector<Modules> load(const std::string& path) {
-  const std::string contents = readFile(path, kLargestFile);
-  auto texts = ptx::extractFromFile(std::as_bytes(std::span(contents)), path);
+  auto texts = ptx::readPrograms(path);
   std::vector<Modules> programs(texts.size());
   parallelFor(texts.size(), [&](std::size_t program) {
     for (auto& [name, text] : texts[program]) {

@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "executive/memory/mapping.h"
-#include "ptx/fatbin.h"
 #include "ptx/module.h"
+#include "ptx/program_file.h"
 #include "support/files.h"
 #include "support/kernel_names.h"
 #include "support/path_pattern.h"
@@ -32,7 +32,6 @@ using checkpoint::Verdict;
 using Files = std::vector<std::string>;
 using Status = Verdict::Status;
 
-constexpr std::size_t kLargestPtxFile = std::size_t{2} << 30;
 constexpr std::uint64_t kMostMegabytes = 1 << 30;
 constexpr std::size_t kLongestLine = 1000;
 
@@ -128,11 +127,10 @@ const Files& onlyOne(const Files& files, std::string_view flag) {
 }
 
 std::vector<ProgramText> readSubstitutes(const std::string& path) {
-  const std::string contents = readFile(path, kLargestPtxFile);
   std::vector<ProgramText> texts;
-  for (auto& program : ptx::extractFromFile(std::as_bytes(std::span(contents)), path)) {
+  for (auto& program : ptx::readPrograms(path)) {
     for (ptx::PtxText& text : program) {
-      const ptx::Module parsed(text.text, text.name);
+      const ptx::Module parsed(text.text, text.name);  // A syntax error is told once, here.
       texts.push_back({std::move(text.name), std::move(text.text)});
     }
   }

@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "ptx/branches.h"
-#include "ptx/fatbin.h"
+#include "ptx/program_file.h"
 #include "support/files.h"
 #include "support/kernel_names.h"
 #include "support/text.h"
@@ -241,8 +241,7 @@ Module& Symbols::add(std::string_view text) {
 
 void Symbols::addFile(const std::string& path) {
   try {
-    const std::string contents = readFile(path, kLargestProgram);
-    for (const auto& texts : ptx::extractFromFile(std::as_bytes(std::span(contents)), path)) {
+    for (const auto& texts : ptx::readPrograms(path, kLargestProgram)) {
       for (const ptx::PtxText& text : texts) add(text.text);
     }
   } catch (const Error&) {
