@@ -3,22 +3,18 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <fstream>
 #include <utility>
 
 #include "support/text.h"
 #include "tools/exit_status.h"
-#include "trace/debugger/channel.h"
+#include "trace/debugger/protocol.h"
 
 namespace ocelot::debugger {
 namespace {
@@ -26,13 +22,9 @@ namespace {
 constexpr int kMillisecondsToEnd = 5000, kMillisecondsToSuspend = 2000;
 constexpr std::size_t kMostOutputAtOnce = 1 << 20;
 
-[[noreturn]] void failToStart() {
-  throw Error(fmt::format("cannot start a process: {}", std::strerror(errno)));
-}
-
 std::array<int, 2> openPipe() {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) failToStart();
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) tools::failToStart();
   return ends;
 }
 
@@ -75,7 +67,6 @@ void signalDescendants(pid_t parent, int signal) {
 [[noreturn]] void become(const Target& target, const std::string& socket) {
   int status = tools::kBadUsage;
   try {
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
     // A replay reads no input, and has a use of its own for Ctrl-C.
     if (target.isCheckpoint()) setpgid(0, 0);
     keepInterruptsAway();
@@ -97,9 +88,7 @@ Child::Child(const Target& target, const std::string& socket, bool capturesStrea
     output = openPipe();
     errors = openPipe();
   }
-  std::fflush(nullptr);
-  process_ = fork();
-  if (process_ < 0) failToStart();
+  process_ = tools::forkChild(SIGTERM);
   if (process_ == 0) {
     if (capturesStreams) {
       dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
@@ -150,11 +139,7 @@ void Child::askToEnd() {
 tools::Ending Child::reap() {
   pollfd end{end_, POLLIN, 0};
   if (poll(&end, 1, kMillisecondsToEnd) <= 0) kill(process_, SIGKILL);
-  int status = 0;
-  while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
-  }
-  process_ = 0;
-  return tools::Ending::of(status);
+  return tools::awaitChild(std::exchange(process_, 0));
 }
 
 }  // namespace ocelot::debugger

@@ -13,6 +13,7 @@
 #include "tools/debug/debuggee.h"
 #include "tools/debug/line_editor.h"
 #include "tools/exit_status.h"
+#include "trace/debugger/prompt.h"
 
 namespace ocelot::debugger {
 namespace {
@@ -79,7 +80,7 @@ class Console final : Debuggee::Listener {
     if (!debuggee_.isAlive() && isatty(STDIN_FILENO) != 0)
       say("Type \"start\" to stop in the first kernel, or \"help\" for the commands.\n");
     while (!quits_) {
-      const std::optional<std::string> line = editor.read(collects_ ? ">" : kPrompt);
+      const std::optional<std::string> line = editor.read(promptFor(collects_));
       if (!line) return say("quit\n");
       attempt(*line);
     }

@@ -13,8 +13,8 @@
 #include "support/files.h"
 #include "support/text.h"
 #include "support/user_folders.h"
-#include "trace/debugger/channel.h"
 #include "trace/debugger/commands.h"
+#include "trace/debugger/prompt.h"
 
 namespace ocelot::debugger {
 namespace {
@@ -85,11 +85,7 @@ LineEditor::~LineEditor() {
 }
 
 std::optional<std::string> LineEditor::read(const char* prompt) {
-  if (editor_ == nullptr) {
-    fmt::print("{}", prompt);
-    std::fflush(stdout);
-    return readInputLine();
-  }
+  if (editor_ == nullptr) return askForLine(prompt);
   el_set(editor_, EL_CLIENTDATA, prompt);
   int length = 0;
   const char* text = nullptr;

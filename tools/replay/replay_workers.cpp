@@ -4,29 +4,28 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 #include <csignal>
-#include <cstdio>
 #include <cstring>
 #include <fstream>
 #include <map>
 #include <optional>
+#include <utility>
 
+#include "support/channel.h"
 #include "support/text.h"
 #include "tools/installation.h"
+#include "tools/run/process.h"
 #include "trace/checkpoint/checkpoint_file.h"
 #include "trace/checkpoint/encoding.h"
 
 namespace ocelot::tools {
 namespace {
 
-using checkpoint::File;
 using checkpoint::Verdict;
 using Clock = std::chrono::steady_clock;
 
@@ -48,34 +47,6 @@ std::uint64_t residentBytes(pid_t process) {
   std::uint64_t mapped = 0, resident = 0;
   std::ifstream(fmt::format("/proc/{}/statm", process)) >> mapped >> resident;
   return resident * getpagesize();
-}
-
-bool receive(const File& socket, std::span<std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t done = recv(socket.descriptor(), bytes.data(), bytes.size(), 0);
-    if (done <= 0 && (done == 0 || errno != EINTR)) return false;
-    bytes = bytes.subspan(std::max<ssize_t>(done, 0));
-  }
-  return true;
-}
-
-std::optional<std::size_t> receiveNumber(const File& socket) {
-  std::size_t number = 0;
-  const bool received = receive(socket, std::as_writable_bytes(std::span(&number, 1)));
-  return received ? std::optional(number) : std::nullopt;
-}
-
-// If the other side is gone, the next receive() tells.
-void transmit(const File& socket, std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t done = send(socket.descriptor(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    if (done < 0 && errno != EINTR) return;
-    bytes = bytes.subspan(std::max<ssize_t>(done, 0));
-  }
-}
-
-void transmitNumber(const File& socket, std::size_t number) {
-  transmit(socket, std::as_bytes(std::span(&number, 1)));
 }
 
 // What a child process does.
@@ -178,7 +149,7 @@ class Pool {
     while (!finished_.contains(index)) {
       std::vector<pollfd> sockets;
       for (const Worker& worker : workers_)
-        sockets.push_back({worker.socket.descriptor(), POLLIN, 0});
+        sockets.push_back({worker.channel ? worker.channel->descriptor() : -1, POLLIN, 0});
       poll(sockets.data(), sockets.size(), kWatchMilliseconds);
       if (stoppingSignal != 0) return std::nullopt;
       for (std::size_t i = 0; i < workers_.size(); ++i) {
@@ -197,7 +168,7 @@ class Pool {
  private:
   struct Worker {
     pid_t process = 0;
-    File socket;
+    std::optional<Channel> channel;  // It is sent the index of a file, and answers with a Verdict.
     std::size_t file = 0;
     Clock::time_point since;
     bool overgrown = false;
@@ -208,9 +179,8 @@ class Pool {
     return arguments_.options.memoryLimit / 2 * 3 + (std::uint64_t{256} << 20);
   }
 
-  [[noreturn]] void serve(const File& socket) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (Worker& other : workers_) other.socket = File();
+  [[noreturn]] void serve(const Channel& channel) {
+    for (Worker& other : workers_) other.channel.reset();
     // Kernels that print a great deal write to stdout themselves.
     dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
     std::signal(SIGALRM, SIG_DFL);
@@ -218,12 +188,12 @@ class Pool {
     Replayer replayer(arguments_, configuration_);
     const std::uint64_t seconds =
         arguments_.timeoutSeconds * (1 + std::uint64_t{arguments_.options.repeat});
-    while (const std::optional<std::size_t> index = receiveNumber(socket)) {
+    while (const std::optional<Message> request = channel.receive()) {
       if (seconds != 0) alarm(std::min<std::uint64_t>(seconds + kSecondsToReport, INT32_MAX));
-      const checkpoint::Bytes answer = checkpoint::encode(replayer.replay(files_[*index]));
+      const checkpoint::Bytes answer =
+          checkpoint::encode(replayer.replay(files_[std::stoull(request->front())]));
       alarm(0);
-      transmitNumber(socket, answer.size());
-      transmit(socket, answer);
+      channel.send({std::string(reinterpret_cast<const char*>(answer.data()), answer.size())});
     }
     std::exit(0);
   }
@@ -231,60 +201,47 @@ class Pool {
   void start(Worker& worker) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) failToStart();
-    worker.socket = File(ends[0]);
-    const File other(ends[1]);
-    std::fflush(nullptr);
-    worker.process = fork();
-    if (worker.process < 0) failToStart();
+    worker.channel.emplace(ends[0]);
+    const Channel other(ends[1]);
+    worker.process = forkChild(SIGKILL);
     if (worker.process == 0) serve(other);
-  }
-
-  [[noreturn]] static void failToStart() {
-    throw Error(fmt::format("cannot start a process: {}", std::strerror(errno)));
   }
 
   void assign(Worker& worker, std::size_t file) {
     if (worker.process == 0) start(worker);
     worker.file = file;
     worker.since = Clock::now();
-    transmitNumber(worker.socket, file);
+    worker.channel->send({std::to_string(file)});
   }
 
-  // Gives its status, as waitpid does.
-  static int reap(Worker& worker) {
-    worker.socket = File();
-    int status = 0;
-    while (worker.process > 0 && waitpid(worker.process, &status, 0) < 0 && errno == EINTR) {
-    }
-    worker.process = 0;
-    return status;
+  static Ending reap(Worker& worker) {
+    worker.channel.reset();
+    return worker.process != 0 ? awaitChild(std::exchange(worker.process, 0)) : Ending{};
   }
 
-  std::string causeOfDeath(int status, const Worker& worker) const {
+  std::string causeOfDeath(const Ending& ending, const Worker& worker) const {
     if (worker.overgrown) {
       return fmt::format("it took more than {} MB of memory; see --memory-limit",
                          mostResidentBytes() >> 20);
     }
-    if (WIFSIGNALED(status) && WTERMSIG(status) != SIGALRM)
-      return fmt::format("its process was killed: {}", strsignal(WTERMSIG(status)));
+    if (ending.signal != 0 && ending.signal != SIGALRM)
+      return fmt::format("its process was killed: {}", strsignal(ending.signal));
     const std::chrono::seconds limit(arguments_.timeoutSeconds);
-    if (WIFEXITED(status) && (limit.count() == 0 || Clock::now() - worker.since < limit))
-      return fmt::format("its process ended with status {}", WEXITSTATUS(status));
+    if (ending.signal == 0 && (limit.count() == 0 || Clock::now() - worker.since < limit))
+      return fmt::format("its process ended with status {}", ending.status);
     return fmt::format("it did not finish within {}; see --timeout",
                        counted(limit.count(), "second"));
   }
 
   void collect(Worker& worker) {
-    const std::optional<std::size_t> size = receiveNumber(worker.socket);
-    checkpoint::Bytes answer(size.value_or(0));
-    if (size && receive(worker.socket, answer)) {
-      finished_[worker.file] = checkpoint::decode<Verdict>(answer);
+    if (const std::optional<Message> answer = worker.channel->receive()) {
+      finished_[worker.file] =
+          checkpoint::decode<Verdict>(std::as_bytes(std::span(answer->front())));
     } else {
-      const int status = reap(worker);
-      if (WIFEXITED(status) && WEXITSTATUS(status) == kWantsSuccessor)
-        return assign(worker, worker.file);
+      const Ending ending = reap(worker);
+      if (ending.status == kWantsSuccessor) return assign(worker, worker.file);
       finished_[worker.file] = {.status = Verdict::Status::Failed,
-                                .reasons = {causeOfDeath(status, worker)}};
+                                .reasons = {causeOfDeath(ending, worker)}};
       worker.overgrown = false;
     }
     if (next_ < files_.size()) return assign(worker, next_++);

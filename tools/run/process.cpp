@@ -9,6 +9,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <optional>
@@ -87,13 +88,9 @@ pid_t start(const std::string& file, const std::vector<std::string>& arguments) 
   static const auto givenChildAction = std::signal(SIGCHLD, SIG_DFL);
 
   int failure[2];  // A pipe that carries errno if exec fails.
-  if (pipe2(failure, O_CLOEXEC) != 0) cannotRun(file, std::strerror(errno));
-  const pid_t parent = getpid(), child = fork();
-  if (child < 0) cannotRun(file, std::strerror(errno));
+  if (pipe2(failure, O_CLOEXEC) != 0) failToStart();
+  const pid_t child = forkChild(SIGKILL);  // That signal cannot be passed on.
   if (child == 0) {
-    // SIGKILL cannot be passed on.
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent) _exit(kCannotRun);
     std::signal(SIGCHLD, givenChildAction);
     sigprocmask(SIG_SETMASK, &givenMask, nullptr);
     execv(file.c_str(), argv.data());
@@ -107,7 +104,7 @@ pid_t start(const std::string& file, const std::vector<std::string>& arguments) 
   const bool failed = read(failure[0], &error, sizeof error) == sizeof error;
   close(failure[0]);
   if (failed) {
-    waitpid(child, nullptr, 0);
+    awaitChild(child);
     cannotRun(file, explainExecFailure(error));
   }
   return child;
@@ -127,6 +124,27 @@ bool shouldPassOn(const siginfo_t& signal, pid_t child) {
 Ending Ending::of(int waitStatus) {
   if (!WIFSIGNALED(waitStatus)) return {.status = WEXITSTATUS(waitStatus)};
   return {.status = kSignalled + WTERMSIG(waitStatus), .signal = WTERMSIG(waitStatus)};
+}
+
+void failToStart() {
+  throw StartError(fmt::format("cannot start a process: {}", std::strerror(errno)), kCannotRun);
+}
+
+pid_t forkChild(int signalAtEnd) {
+  std::fflush(nullptr);  // Or both would write what is buffered.
+  const pid_t parent = getpid(), child = fork();
+  if (child < 0) failToStart();
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, signalAtEnd);
+    if (getppid() != parent) _exit(kCannotRun);
+  }
+  return child;
+}
+
+Ending awaitChild(pid_t child) {
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+  return Ending::of(status);
 }
 
 bool mayBeProgram(const std::string& word) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <string>
 #include <vector>
 
@@ -22,6 +24,13 @@ struct Ending {
 
   static Ending of(int waitStatus);
 };
+
+// Throws StartError, with errno as the cause.
+[[noreturn]] void failToStart();
+
+// As fork. The child gets the signal when this process ends. Throws StartError.
+pid_t forkChild(int signalAtEnd);
+Ending awaitChild(pid_t child);
 
 // Whether the word is a path, a file, or a name on PATH.
 bool mayBeProgram(const std::string& word);

@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "trace/debugger/prompt.h"
+
 namespace ocelot::debugger {
 namespace {
 
@@ -44,8 +46,7 @@ class StandardLink final : public Link {
   }
 
   std::optional<Message> receive() override {
-    write(stdout, collects_ ? ">" : kPrompt);
-    const std::optional<std::string> line = readInputLine();
+    const std::optional<std::string> line = askForLine(promptFor(collects_));
     if (!line) write(stdout, "\n");
     return line ? std::optional(Message{"command", *line}) : std::nullopt;
   }

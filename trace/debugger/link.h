@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "trace/debugger/channel.h"
+#include "trace/debugger/protocol.h"
 
 namespace ocelot::debugger {
 

@@ -15,7 +15,7 @@ namespace ocelot::debugger {
 
 class Session : public Knowledge {
  public:
-  // A command or a query; see channel.h.
+  // A command or a query; see protocol.h.
   Reply answer(const Message& request);
 
   // These two describe a stop. They give nothing if commands that were waiting for it go on.

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "trace/debugger/channel.h"
 #include "trace/debugger/expression.h"
 #include "trace/debugger/locations.h"
+#include "trace/debugger/protocol.h"
 
 namespace ocelot::debugger {
 

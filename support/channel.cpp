@@ -1,4 +1,4 @@
-#include "trace/debugger/channel.h"
+#include "support/channel.h"
 
 #include <fmt/core.h>
 #include <poll.h>
@@ -9,11 +9,12 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 
 #include "support/diagnostics.h"
 
-namespace ocelot::debugger {
+namespace ocelot {
 namespace {
 
 using Length = std::uint32_t;
@@ -36,7 +37,7 @@ bool receiveAll(int descriptor, void* into, std::size_t size) {
 }
 
 [[noreturn]] void failToUseSocket() {
-  throw Error(fmt::format("cannot use the debugger's socket: {}", std::strerror(errno)));
+  throw Error(fmt::format("cannot use a local socket: {}", std::strerror(errno)));
 }
 
 ucred ownerOfOtherSide(int descriptor) {
@@ -47,30 +48,6 @@ ucred ownerOfOtherSide(int descriptor) {
 }
 
 }  // namespace
-
-Message Reply::encode() const {
-  Message message{"reply", std::to_string(static_cast<int>(action)), argument, output, error};
-  message.insert(message.end(), fields.begin(), fields.end());
-  return message;
-}
-
-Reply Reply::decode(const Message& message) {
-  return {static_cast<Action>(std::stoi(message.at(1))),
-          message.at(2),
-          message.at(3),
-          message.at(4),
-          {message.begin() + 5, message.end()}};
-}
-
-Message StopNotice::encode() const {
-  return {
-      "stopped", reason, description, output, std::to_string(thread), std::to_string(breakpoint)};
-}
-
-StopNotice StopNotice::decode(const Message& message) {
-  return {message.at(1), message.at(2), message.at(3), std::stoi(message.at(4)),
-          std::stoi(message.at(5))};
-}
 
 Channel::~Channel() { close(descriptor_); }
 
@@ -140,12 +117,4 @@ std::optional<int> Doorway::admit() const {
   return std::nullopt;
 }
 
-std::optional<std::string> readInputLine() {
-  std::string line;
-  for (char next = 0; receiveAll(STDIN_FILENO, &next, 1); line += next) {
-    if (next == '\n') return line;
-  }
-  return line.empty() ? std::nullopt : std::optional(line);
-}
-
-}  // namespace ocelot::debugger
+}  // namespace ocelot
