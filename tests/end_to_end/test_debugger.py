@@ -402,6 +402,11 @@ class WaysIn(Debugging):
         self.assertEqual((result.status, result.stderr), (0, ""))
         self.assertRegex(result.stdout, "(?s)^firstBreakpoint 1 at.*#1  transform")
 
+    def test_a_flag_of_compute_sanitizer_among_those_of_gdb(self):
+        result = self.execute(OCELOT, "debug", "--tool", "racecheck", "--batch=yes", "-ex", "run", program(), "race")
+        self.assertIn("Stopped at a finding: race", result.stdout)
+        self.assertNotIn(PROMPT, result.stdout)
+
     def test_exit_statuses(self):
         batch = [OCELOT, "debug", "--batch"]
         self.write("script", "print 1\nprint nothing\nprint 3\n")
@@ -413,6 +418,7 @@ class WaysIn(Debugging):
         self.assert_fails(self.execute(*batch, "./missing"), 127, "no such file")
         self.assert_fails(self.execute(*batch, "./script"), 126, "not executable", "Nor is it a checkpoint")
         self.assert_fails(self.execute(*batch), 2, "name the program")
+        self.assert_fails(self.execute(OCELOT, "debug", "--batch=perhaps", "true"), 2, "--batch: expected true or false")
         self.assert_fails(self.execute(*batch, "--device", "nvidia", program()), 2, "cannot be debugged")
 
     def test_a_script_that_runs_two_programs(self):

@@ -245,6 +245,10 @@ cuda.cuLaunchKernel(kernel, 2, 1, 1, 64, 1, 1, 0, None, pointer(pointer(data)), 
             ("run", "block (1,0,0), thread (36,0,0)"),
         )
 
+    def test_flags_of_compute_sanitizer_do_not_go_to_gdb(self):
+        flags = ("--leak-check", "full", "--force-blocking-launches", "--quiet")
+        self.converse(["echo", "ran"], ("run", "ran\n", "exited normally"), flags=flags)
+
     def test_bad_starts(self):
         self.assert_fails(self.execute(OCELOT, "gdb", "./absent"), 127, "no such file")
         self.assert_fails(self.execute(OCELOT, "gdb", "--batch"), 2, "name the program")

@@ -25,11 +25,6 @@ constexpr std::pair<std::string_view, std::string_view> kSpellings[] = {
     {"-q", ""},          {"--quiet", ""},
     {"-nx", ""}};
 
-bool takesValue(std::string_view name) {
-  const auto isIt = [&](const Flag& flag) { return flag.name == name && !flag.valueName.empty(); };
-  return std::ranges::any_of(kFlags, isIt) || std::ranges::any_of(launcherFlags(), isIt);
-}
-
 }  // namespace
 
 std::span<const Flag> debugFlags() { return kFlags; }
@@ -44,7 +39,8 @@ std::vector<std::string> withPlainFlags(std::span<const std::string> words) {
     for (const auto& [spelling, meaning] : kSpellings) {
       if (name == spelling) name = meaning;
     }
-    if (value.empty() && takesValue(name) && word != words.end() && *word != "--")
+    if (value.empty() && tools::flagTakesValue(name, kFlags) && word != words.end() &&
+        *word != "--")
       value = '=' + *word++;
     if (name == "-x") {
       plain.push_back("--ex=source " + value.erase(0, 1));
@@ -57,15 +53,10 @@ std::vector<std::string> withPlainFlags(std::span<const std::string> words) {
 }
 
 int debug(tools::RunArguments arguments) {
-  const auto take = [&](const char* name) {
-    const auto flag = arguments.flags.extract(name);
-    return flag ? flag.mapped() : "";
-  };
-  const std::string commands = take("--ex");
-  const ConsoleOptions options{commands.empty() ? std::vector<std::string>() : splitLines(commands),
-                               take("--batch") == "true", take("--return-child-result") == "true"};
-  if (take("--dap") == "true") {
-    if (!commands.empty() || options.isBatch)
+  const ConsoleOptions options{splitLines(arguments.take("--ex")), arguments.takeSwitch("--batch"),
+                               arguments.takeSwitch("--return-child-result")};
+  if (arguments.takeSwitch("--dap")) {
+    if (!options.commands.empty() || options.isBatch)
       throw Error("--dap takes its commands from the editor, not from -ex, -x or --batch");
     return runAdapter(std::move(arguments));
   }

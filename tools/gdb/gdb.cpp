@@ -63,10 +63,10 @@ std::vector<std::string> takeGdbOptions(std::vector<std::string>& words) {
   auto word = words.begin() + 1;
   while (word != words.end() && word->starts_with('-') && *word != "--" && *word != "--args") {
     const std::string name = word->substr(0, word->find('='));
-    const auto flag = std::ranges::find(launcherFlags(), name, &Flag::name);
-    const bool isFlag = flag != launcherFlags().end();
+    // Of the names that compute-sanitizer and gdb share, gdb keeps its own.
+    const bool isFlag = name.starts_with("--") && name != "--quiet" && isFlagOfRun(name);
     const bool valueFollows =
-        name == *word && (isFlag ? !flag->valueName.empty() : takesValueInGdb(name));
+        name == *word && (isFlag ? flagTakesValue(name) : takesValueInGdb(name));
     std::vector<std::string>& list = isFlag || name == "--help" || name == "-h" ? own : options;
     list.push_back(*word++);
     if (valueFollows && word != words.end()) list.push_back(*word++);

@@ -105,8 +105,7 @@ void addFlagsOfRun(CLI::App& command, FlagValues& values) {
     if (flag.name.starts_with("--checkpoint") || flag.name == "--seeds") continue;
     if (flag.name == "--timeout") continue;  // Here it ends only one launch.
     const auto store = [&values, flag](const std::string& value) {
-      std::string& stored = values[std::string(flag.name)];
-      stored = flag.repeats && !stored.empty() ? stored + '\n' + value : value;
+      storeFlag(flag, value, values);
     };
     command.add_option_function<std::string>(std::string(flag.name), store, std::string(flag.help))
         ->type_name(std::string(flag.valueName))

@@ -44,25 +44,15 @@ struct Options {
 };
 
 // Leaves the flags of `ocelot run`.
-Options takeOptions(FlagValues& flags) {
-  const auto take = [&](const char* name) {
-    const auto flag = flags.extract(name);
-    return flag ? flag.mapped() : "";
-  };
-  const auto takeSwitch = [&](const char* name, bool otherwise) {
-    const std::string value = take(name);
-    if (value.empty()) return otherwise;
-    if (value == "true" || value == "false") return value == "true";
-    throw Error(fmt::format("{}: expected true or false but found '{}'", name, printable(value)));
-  };
-  Options options{.html = expandPath(take("--html")),
-                  .timeline = expandPath(take("--timeline")),
-                  .json = expandPath(take("--json")),
-                  .csv = expandPath(take("--csv"))};
-  options.lines = takeSwitch("--lines", !options.html.empty());
-  options.gpuTrace = takeSwitch("--print-gpu-trace", false);
-  options.samples = !takeSwitch("--no-sampling", false);
-  if (const std::string rows = take("--rows"); !rows.empty()) {
+Options takeOptions(tools::RunArguments& arguments) {
+  Options options{.html = expandPath(arguments.take("--html")),
+                  .timeline = expandPath(arguments.take("--timeline")),
+                  .json = expandPath(arguments.take("--json")),
+                  .csv = expandPath(arguments.take("--csv"))};
+  options.lines = arguments.takeSwitch("--lines", !options.html.empty());
+  options.gpuTrace = arguments.takeSwitch("--print-gpu-trace");
+  options.samples = !arguments.takeSwitch("--no-sampling");
+  if (const std::string rows = arguments.take("--rows"); !rows.empty()) {
     const auto number = numberIn<std::size_t>(rows);
     if (!number)
       throw Error(fmt::format("--rows: expected a number but found '{}'", printable(rows)));
@@ -116,7 +106,7 @@ void writeOutputs(const Report& report, const Options& options) {
 std::span<const Flag> profileFlags() { return kFlags; }
 
 int profile(tools::RunArguments arguments) {
-  const Options options = takeOptions(arguments.flags);
+  const Options options = takeOptions(arguments);
   // Checks would add to the times.
   arguments.flags.try_emplace("--check", "none");
   const std::span<const std::byte> log = createLog(options);

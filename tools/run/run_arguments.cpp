@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "support/diagnostics.h"
+#include "support/option_values.h"
 #include "support/text.h"
 #include "tools/run/sanitizer_flags.h"
 
@@ -25,13 +26,38 @@ const Flag* findFlag(std::span<const Flag> flags, std::string_view name) {
                           distance(nearest) > 2 ? "" : fmt::format(" (is it {}?)", nearest.name)));
 }
 
-void store(const Flag& flag, const std::optional<std::string>& value, FlagValues& flags) {
-  if (value.value_or("").empty()) throw Error(fmt::format("{}: expected a value", flag.name));
-  std::string& stored = flags[std::string(flag.name)];
-  stored = flag.repeats && !stored.empty() ? stored + '\n' + *value : *value;
+}  // namespace
+
+std::string RunArguments::take(const std::string& flag) {
+  const auto given = flags.extract(flag);
+  return given ? given.mapped() : "";
 }
 
-}  // namespace
+bool RunArguments::takeSwitch(const std::string& flag, bool otherwise) {
+  const std::string value = take(flag);
+  try {
+    return value.empty() ? otherwise : parseBoolean(value);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", flag, error.what()));
+  }
+}
+
+bool isFlagOfRun(std::string_view name) {
+  return findFlag(launcherFlags(), name) != nullptr || isSanitizerFlag(name);
+}
+
+bool flagTakesValue(std::string_view name, std::span<const Flag> ownFlags) {
+  for (const std::span<const Flag> flags : {ownFlags, launcherFlags()}) {
+    if (const Flag* const flag = findFlag(flags, name)) return !flag->valueName.empty();
+  }
+  return sanitizerFlagTakesValue(name);
+}
+
+void storeFlag(const Flag& flag, const std::string& value, FlagValues& flags) {
+  if (value.empty()) throw Error(fmt::format("{}: expected a value", flag.name));
+  std::string& stored = flags[std::string(flag.name)];
+  stored = flag.repeats && !stored.empty() ? stored + '\n' + value : value;
+}
 
 RunArguments parseRunArguments(std::span<const std::string> words, bool standsIn,
                                std::span<const Flag> ownFlags) {
@@ -48,12 +74,12 @@ RunArguments parseRunArguments(std::span<const std::string> words, bool standsIn
     ++word;
     const Flag* own = findFlag(flags, name);
     if (!value && own && own->valueName.empty()) value = "true";
-    if (!value && (own || sanitizerFlagTakesValue(name)) && moreFlags()) value = *word++;
+    if (!value && flagTakesValue(name, ownFlags) && moreFlags()) value = *word++;
 
     if (name == "--help" || name == "-h") {
       result.wantsHelp = true;
     } else if (own) {
-      store(*own, value, result.flags);
+      storeFlag(*own, value.value_or(""), result.flags);
     } else if (!applySanitizerFlag(name, value, result.flags)) {
       unknownFlag(flags, name);
     }

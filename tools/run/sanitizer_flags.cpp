@@ -89,6 +89,11 @@ bool accepts(const Meaning& meaning, const std::optional<std::string>& value) {
 
 }  // namespace
 
+bool isSanitizerFlag(std::string_view name) {
+  const auto hasIt = [name](const auto& row) { return lists(row.names, name); };
+  return std::ranges::any_of(kMeanings, hasIt) || std::ranges::any_of(kRefusals, hasIt);
+}
+
 bool sanitizerFlagTakesValue(std::string_view name) {
   return std::ranges::any_of(kMeanings, [name](const Meaning& meaning) {
     return lists(meaning.names, name) && !meaning.values.empty();

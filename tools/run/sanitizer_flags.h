@@ -9,6 +9,7 @@
 
 namespace ocelot::tools {
 
+bool isSanitizerFlag(std::string_view name);
 // Whether compute-sanitizer has this flag, and it takes a value.
 bool sanitizerFlagTakesValue(std::string_view name);
 
