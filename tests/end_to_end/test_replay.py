@@ -51,6 +51,10 @@ class Replay(CheckpointTest):
         expected = "saved/check2.trace: launch 2 of scale, grid (1,1,1), block (32,1,1), 384 bytes in 2 buffers, "
         self.assertTrue(line.startswith(expected), line)
 
+    def test_output_that_is_lost_is_a_failure(self) -> None:
+        for words in ("--list saved", "saved"):
+            self.assert_fails(self.execute("sh", "-c", f"ocelot replay {words} > /dev/full"), 1, "cannot write the output")
+
     def test_repeat_times_each_launch(self) -> None:
         result = self.replay("--repeat", "5", "--kernel", "stir", "saved")
         self.assert_replays(result, 3)

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "support/diagnostics.h"
 #include "support/text.h"
 #include "tools/debug/adapter.h"
 #include "tools/debug/console.h"
-#include "tools/run/process.h"
 
 namespace ocelot::debugger {
 namespace {
@@ -61,12 +61,7 @@ int debug(tools::RunArguments arguments) {
     return runAdapter(std::move(arguments));
   }
   if (arguments.command.empty()) throw Error("name the program to debug");
-  try {
-    return runConsole(Target(std::move(arguments)), options);
-  } catch (const tools::StartError& error) {
-    printError(error.what());
-    return error.status;
-  }
+  return runConsole(Target(std::move(arguments)), options);
 }
 
 }  // namespace ocelot::debugger

@@ -80,15 +80,9 @@ std::vector<std::string> takeGdbOptions(std::vector<std::string>& words) {
 
 int runGdb(RunArguments arguments, const std::vector<std::string>& options) {
   std::vector<std::string>& command = arguments.command;
-  try {
-    command.front() = findProgram(command.front());
-    if (!mayBeProgram("gdb")) {
-      throw StartError("gdb is not on PATH. Install it, or use `ocelot debug`", kNotFound);
-    }
-  } catch (const StartError& error) {
-    printError(error.what());
-    return error.status;
-  }
+  command.front() = findProgram(command.front());
+  if (!mayBeProgram("gdb"))
+    throw StartError("gdb is not on PATH. Install it, or use `ocelot debug`", kNotFound);
   std::optional<TemporaryFolder> folder(std::in_place);
   const std::string script = folder->path() + "/cuda_threads.py";
   writeFile(script, kScript);

@@ -11,7 +11,7 @@ namespace ocelot::tools {
 // have. They are gdb's.
 std::vector<std::string> takeGdbOptions(std::vector<std::string>& words);
 
-// `ocelot gdb`: runs gdb on the program, and returns the exit status.
+// `ocelot gdb`: runs gdb on the program, and returns the exit status. Throws Error.
 int runGdb(RunArguments arguments, const std::vector<std::string>& options);
 
 }  // namespace ocelot::tools

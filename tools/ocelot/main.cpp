@@ -2,8 +2,10 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
 #include <iostream>
-#include <optional>
 
 #include "support/diagnostics.h"
 #include "support/message_log.h"
@@ -26,59 +28,52 @@ namespace {
 using Words = std::vector<std::string>;
 
 // For the help alone: parseRunArguments reads the words of a command that runs a program.
-void describeFlags(CLI::App& command, std::span<const Flag> flags) {
+CLI::App* addProgramCommand(CLI::App& app, const char* name, const char* summary,
+                            std::span<const Flag> flags) {
+  CLI::App* command = app.add_subcommand(name, summary);
   for (const Flag& flag : flags) {
-    (flag.valueName.empty() ? command.add_flag(std::string(flag.name))
-                            : command.add_option(std::string(flag.name)))
+    (flag.valueName.empty() ? command->add_flag(std::string(flag.name))
+                            : command->add_option(std::string(flag.name)))
         ->description(std::string(flag.help))
         ->type_name(std::string(flag.valueName) + (flag.repeats ? " ..." : ""));
   }
-  command.add_option(kProgramOperand)
+  command->add_option(kProgramOperand)
       ->description("The program, and then its arguments")
       ->type_name("");
+  return command;
 }
 
-void addRun(CLI::App& app) {
-  CLI::App* command =
-      app.add_subcommand("run", "Run a program, and all that it starts, on the CPU");
-  describeFlags(*command, launcherFlags());
-  command->footer(
-      "Flags of compute-sanitizer work too where their meaning holds, such as\n"
-      "  --tool memcheck|racecheck|initcheck|synccheck and --leak-check full.\n\n"
-      "The program and its arguments come last:\n"
-      "  ocelot run ./a.out\n"
-      "  ocelot run --check all --report findings.json -- ctest -j4");
-}
-
-void addProfile(CLI::App& app) {
-  CLI::App* command = app.add_subcommand("profile", "Run a program, and say where its time goes");
-  describeFlags(*command, profiler::profileFlags());
-  command->footer(
-      "The flags of `ocelot run` work too, such as --device and --kernel-name.\n\n"
-      "The program and its arguments come last:\n"
-      "  ocelot profile ./a.out\n"
-      "  ocelot profile --html profile.html -- ./a.out input");
-}
-
-void addDebug(CLI::App& app) {
-  CLI::App* command = app.add_subcommand("debug", "Step through kernels, forwards and backwards");
-  describeFlags(*command, debugger::debugFlags());
-  command->footer(
-      "The flags of `ocelot run` work too, such as --check and --kernel-name.\n\n"
-      "The program, built with `nvcc -g -G`, and its arguments come last, or else a checkpoint:\n"
-      "  ocelot debug ./a.out\n"
-      "  ocelot debug --batch -ex 'break kernel.cu:10' -ex run -ex 'info locals' -- ./a.out input");
-}
-
-void addGdb(CLI::App& app) {
-  CLI::App* command =
-      app.add_subcommand("gdb", "Debug a program's host code and its kernels in gdb");
-  describeFlags(*command, {});
-  command->footer(
-      "The flags of `ocelot run` work too, and any others go to gdb.\n\n"
-      "Build with `nvcc -g -G`. The program and its arguments come last:\n"
-      "  ocelot gdb ./a.out\n"
-      "  ocelot gdb -ex 'break kernel.cu:10 if threadIdx.x == 5' -ex run -- ./a.out input");
+void addProgramCommands(CLI::App& app) {
+  addProgramCommand(app, "run", "Run a program, and all that it starts, on the CPU",
+                    launcherFlags())
+      ->footer(
+          "Flags of compute-sanitizer work too where their meaning holds, such as\n"
+          "  --tool memcheck|racecheck|initcheck|synccheck and --leak-check full.\n\n"
+          "The program and its arguments come last:\n"
+          "  ocelot run ./a.out\n"
+          "  ocelot run --check all --report findings.json -- ctest -j4");
+  addProgramCommand(app, "profile", "Run a program, and say where its time goes",
+                    profiler::profileFlags())
+      ->footer(
+          "The flags of `ocelot run` work too, such as --device and --kernel-name.\n\n"
+          "The program and its arguments come last:\n"
+          "  ocelot profile ./a.out\n"
+          "  ocelot profile --html profile.html -- ./a.out input");
+  addProgramCommand(app, "debug", "Step through kernels, forwards and backwards",
+                    debugger::debugFlags())
+      ->footer(
+          "The flags of `ocelot run` work too, such as --check and --kernel-name.\n\n"
+          "The program, built with `nvcc -g -G`, and its arguments come last, or else a "
+          "checkpoint:\n"
+          "  ocelot debug ./a.out\n"
+          "  ocelot debug --batch -ex 'break kernel.cu:10' -ex run -ex 'info locals' -- ./a.out "
+          "input");
+  addProgramCommand(app, "gdb", "Debug a program's host code and its kernels in gdb", {})
+      ->footer(
+          "The flags of `ocelot run` work too, and any others go to gdb.\n\n"
+          "Build with `nvcc -g -G`. The program and its arguments come last:\n"
+          "  ocelot gdb ./a.out\n"
+          "  ocelot gdb -ex 'break kernel.cu:10 if threadIdx.x == 5' -ex run -- ./a.out input");
 }
 
 struct ParseOptions {
@@ -86,7 +81,7 @@ struct ParseOptions {
   bool print = false;
 };
 
-CLI::App* addParse(CLI::App& app, ParseOptions& options) {
+void addParse(CLI::App& app, ParseOptions& options) {
   CLI::App* command = app.add_subcommand("parse", "Say whether every kernel in a file can run");
   command->add_option("FILE", options.file, "PTX, a fatbin, an object file, a library or a program")
       ->required()
@@ -96,7 +91,6 @@ CLI::App* addParse(CLI::App& app, ParseOptions& options) {
       "Examples:\n"
       "  ocelot parse a.out\n"
       "  ocelot parse --print kernel.ptx");
-  return command;
 }
 
 void addFlagsOfRun(CLI::App& command, FlagValues& values) {
@@ -114,7 +108,7 @@ void addFlagsOfRun(CLI::App& command, FlagValues& values) {
   }
 }
 
-CLI::App* addReplay(CLI::App& app, ReplayArguments& arguments) {
+void addReplay(CLI::App& app, ReplayArguments& arguments) {
   CLI::App* command = app.add_subcommand("replay", "Run checkpoints, and compare their results");
   const auto add = [command](const char* name, const char* type, auto& value, const char* help) {
     return command->add_option(name, value, help)->type_name(type);
@@ -150,10 +144,9 @@ CLI::App* addReplay(CLI::App& app, ReplayArguments& arguments) {
       "  ocelot run --checkpoint saved ./a.out\n"
       "  ocelot replay saved\n"
       "  ocelot replay --check race --junit results.xml saved");
-  return command;
 }
 
-CLI::App* addReport(CLI::App& app, ReportArguments& arguments) {
+void addReport(CLI::App& app, ReportArguments& arguments) {
   CLI::App* command = app.add_subcommand("report", "Print what `ocelot run --trace` has measured");
   command->add_option("PATH", arguments.path, "The trace folder, its database, or one run's folder")
       ->type_name("");
@@ -171,18 +164,16 @@ CLI::App* addReport(CLI::App& app, ReportArguments& arguments) {
       "Examples:\n"
       "  ocelot run --trace memory,branch ./a.out\n"
       "  ocelot report --last --launches");
-  return command;
 }
 
-CLI::App* addCompletion(CLI::App& app, std::string& shell) {
+void addCompletion(CLI::App& app, std::string& shell) {
   CLI::App* command = app.add_subcommand("completion", "Print a shell's script for completion");
   command->add_option("SHELL", shell, "bash, fish or zsh")->required()->type_name("");
   command->footer("For example, in ~/.bashrc:\n  source <(ocelot completion bash)");
-  return command;
 }
 
-CLI::App* addManual(CLI::App& app) {
-  return app.add_subcommand("manual", "Print the source of the man page")
+void addManual(CLI::App& app) {
+  app.add_subcommand("manual", "Print the source of the man page")
       ->footer("Example:\n  ocelot manual | man -l -");
 }
 
@@ -202,27 +193,80 @@ Command describe(const CLI::App& app) {
   return command;
 }
 
-int print(const std::string& text) { return std::cout << text << std::flush ? 0 : kFailure; }
+int print(const std::string& text) {
+  std::cout << text;
+  return 0;
+}
 
 int badUsage(const std::string& problem, const std::string& command = "") {
   printError(problem + "; see `ocelot " + command + (command.empty() ? "" : " ") + "--help`");
   return kBadUsage;
 }
 
-bool isCommand(const CLI::App& app, const std::string& word) {
-  return !app.get_subcommands([&](const CLI::App* command) { return command->get_name() == word; })
-              .empty();
-}
+// All the commands, as CLI11 knows them. Making this would take a quarter of a short run, so
+// those that run a program do without it.
+class Commands {
+ public:
+  Commands() {
+    app_.footer(
+        "Build with `nvcc -lineinfo -g`, so that findings name their source lines. Examples:\n"
+        "  ocelot run ./a.out\n"
+        "  ocelot run --check all --sarif findings.sarif -- ctest\n"
+        "  ocelot profile ./a.out\n"
+        "  ocelot run --help\n\n"
+        "With no command, `ocelot [FLAGS] PROGRAM [ARGS]` stands in for compute-sanitizer.\n"
+        "Settings are also read from ./configure.ocelot. NO_COLOR=1 turns colour off.\n\n"
+        "The exit status of a run is the program's, or 1 if that is 0 and there are findings.\n"
+        "It is 2 for a wrong flag or setting, 126 if the program cannot run, and 127 if it is "
+        "missing.");
+    app_.set_version_flag("-v,--version", "ocelot " OCELOT_VERSION);
+    app_.require_subcommand(0, 1);
+    addProgramCommands(app_);
+    addReplay(app_, replay_);
+    addReport(app_, report_);
+    addParse(app_, parse_);
+    addCompletion(app_, shell_);
+    addManual(app_);
+  }
 
-// Whether the words are those of `ocelot run`, or of compute-sanitizer.
-bool runsProgram(const CLI::App& app, const Words& words) {
-  if (words.empty()) return false;
-  const std::string& first = words.front();
-  return first == "run" || (!isCommand(app, first) && !app.get_option_no_throw(first));
-}
+  bool hasCommand(const std::string& word) const {
+    const auto isIt = [&](const CLI::App* command) { return command->get_name() == word; };
+    return !app_.get_subcommands(isIt).empty();
+  }
+  bool hasFlag(const std::string& word) const { return app_.get_option_no_throw(word) != nullptr; }
+  std::string helpOf(const std::string& name) const {
+    return app_.get_subcommand(name)->help("ocelot");
+  }
+  Command description() const { return describe(app_); }
+
+  // For a command that runs no program.
+  int carryOut(const Words& words) {
+    try {
+      app_.parse(Words(words.rbegin(), words.rend()));
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      const std::vector<CLI::App*> used = app_.get_subcommands();
+      return badUsage(error.what(), used.empty() ? "" : used.front()->get_name());
+    }
+    if (app_.got_subcommand("replay")) return replay(std::move(replay_));
+    if (app_.got_subcommand("report")) return reportMetrics(report_);
+    if (app_.got_subcommand("parse")) return parse(parse_.file, parse_.print);
+    if (app_.got_subcommand("completion")) return print(completionScript(shell_));
+    if (app_.got_subcommand("manual")) return print(manualPage(description(), "OcelotConfig"));
+    return badUsage("name a command, such as `ocelot run ./a.out`");
+  }
+
+ private:
+  ReplayArguments replay_;
+  ReportArguments report_;
+  ParseOptions parse_;
+  std::string shell_;
+  CLI::App app_{"Runs CUDA programs with no GPU, and finds their bugs.", "ocelot"};
+};
 
 // For a command that takes the words of `ocelot run`, and perhaps flags of its own.
-int parseAndRun(const CLI::App& app, const std::string& name, std::span<const std::string> words,
+int parseAndRun(const std::string& name, std::span<const std::string> words,
                 std::span<const Flag> ownFlags, const std::function<int(RunArguments)>& start) {
   const bool standsIn = words.front() != name;
   RunArguments arguments;
@@ -231,105 +275,69 @@ int parseAndRun(const CLI::App& app, const std::string& name, std::span<const st
   } catch (const Error& error) {
     return badUsage(error.what(), name);
   }
-  if (arguments.wantsHelp) {
-    std::cout << app.get_subcommand(name)->help("ocelot");
-    return 0;
-  }
-  if (arguments.flags.contains("--dap"))
-    return start(std::move(arguments));  // The editor names it.
-  if (arguments.command.empty()) return badUsage("name the program to " + name, name);
-  const std::string& program = arguments.command.front();
-  if (standsIn && isCommand(app, program)) return badUsage("flags come after `" + program + '`');
-  if (standsIn && !mayBeProgram(program)) {
-    return badUsage('`' + program + "` is neither a command nor a program");
-  }
+  if (arguments.wantsHelp) return print(Commands().helpOf(name));
+  // With --dap, the editor names it.
+  if (arguments.command.empty() && !arguments.flags.contains("--dap"))
+    return badUsage("name the program to " + name, name);
   return start(std::move(arguments));
 }
 
-// Nothing if the words ask for another command or for help, or have a mistake.
-std::optional<RunArguments> ordinaryRun(std::span<const std::string> words) try {
-  if (words.empty() || words.front() != "run") return std::nullopt;
-  RunArguments arguments = parseRunArguments(words.subspan(1), false, {});
-  if (arguments.wantsHelp || arguments.command.empty()) return std::nullopt;
-  return arguments;
-} catch (const Error&) {
-  return std::nullopt;
+// The words are those of compute-sanitizer, or else a mistake.
+int standIn(const Commands& commands, const Words& words) {
+  return parseAndRun("run", words, {}, [&](const RunArguments& given) {
+    const std::string& program = given.command.front();
+    if (commands.hasCommand(program)) return badUsage("flags come after `" + program + '`');
+    if (!mayBeProgram(program))
+      return badUsage('`' + program + "` is neither a command nor a program");
+    return run(given);
+  });
 }
 
-int dispatch(const Words& words) {
-  // Describing all the commands would take a quarter of a short run.
-  if (const std::optional<RunArguments> arguments = ordinaryRun(words)) return run(*arguments);
-
-  CLI::App app("Runs CUDA programs with no GPU, and finds their bugs.", "ocelot");
-  app.footer(
-      "Build with `nvcc -lineinfo -g`, so that findings name their source lines. Examples:\n"
-      "  ocelot run ./a.out\n"
-      "  ocelot run --check all --sarif findings.sarif -- ctest\n"
-      "  ocelot profile ./a.out\n"
-      "  ocelot run --help\n\n"
-      "With no command, `ocelot [FLAGS] PROGRAM [ARGS]` stands in for compute-sanitizer.\n"
-      "Settings are also read from ./configure.ocelot. NO_COLOR=1 turns colour off.\n\n"
-      "The exit status of a run is the program's, or 1 if that is 0 and there are findings.\n"
-      "It is 2 for a wrong flag or setting, 126 if the program cannot run, and 127 if it is "
-      "missing.");
-  app.set_version_flag("-v,--version", "ocelot " OCELOT_VERSION);
-  app.require_subcommand(0, 1);
-  addRun(app);
-  addProfile(app);
-  addDebug(app);
-  addGdb(app);
-  ReplayArguments replayArguments;
-  const CLI::App* replayCommand = addReplay(app, replayArguments);
-  ReportArguments reportArguments;
-  const CLI::App* reportCommand = addReport(app, reportArguments);
-  ParseOptions parseOptions;
-  const CLI::App* parseCommand = addParse(app, parseOptions);
-  std::string shell;
-  const CLI::App* completionCommand = addCompletion(app, shell);
-  const CLI::App* manualCommand = addManual(app);
-
-  if (!words.empty() && words.front() == "--complete")
-    return print(complete(describe(app), std::span(words).subspan(1)));
-  if (runsProgram(app, words))
-    return parseAndRun(app, "run", words, {}, [](const RunArguments& given) { return run(given); });
-  if (!words.empty() && words.front() == "debug") {
-    return parseAndRun(app, "debug", debugger::withPlainFlags(words), debugger::debugFlags(),
+int dispatch(Words words) {
+  const std::string first = words.empty() ? "" : words.front();
+  if (first == "run")
+    return parseAndRun(first, words, {}, [](const RunArguments& given) { return run(given); });
+  if (first == "profile")
+    return parseAndRun(first, words, profiler::profileFlags(), profiler::profile);
+  if (first == "debug")
+    return parseAndRun(first, debugger::withPlainFlags(words), debugger::debugFlags(),
                        debugger::debug);
-  }
-  if (!words.empty() && words.front() == "profile")
-    return parseAndRun(app, "profile", words, profiler::profileFlags(), profiler::profile);
-  if (!words.empty() && words.front() == "gdb") {
-    Words own = words;
-    const Words options = takeGdbOptions(own);
-    return parseAndRun(app, "gdb", own, {},
+  if (first == "gdb") {
+    const Words options = takeGdbOptions(words);
+    return parseAndRun(first, words, {},
                        [&](RunArguments given) { return runGdb(std::move(given), options); });
   }
-  try {
-    app.parse(Words(words.rbegin(), words.rend()));
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
-  } catch (const CLI::ParseError& error) {
-    const std::vector<CLI::App*> used = app.get_subcommands();
-    return badUsage(error.what(), used.empty() ? "" : used.front()->get_name());
-  }
+  Commands commands;
+  if (first == "--complete")
+    return print(complete(commands.description(), std::span(words).subspan(1)));
+  const bool isOwn = words.empty() || commands.hasCommand(first) || commands.hasFlag(first);
+  return isOwn ? commands.carryOut(words) : standIn(commands, words);
+}
 
-  if (*replayCommand) return replay(std::move(replayArguments));
-  if (*reportCommand) return reportMetrics(reportArguments);
-  if (*parseCommand) return parse(parseOptions.file, parseOptions.print);
-  if (*completionCommand) return print(completionScript(shell));
-  if (*manualCommand) return print(manualPage(describe(app), "OcelotConfig"));
-  return badUsage("name a command, such as `ocelot run ./a.out`");
+int fail(const std::string& problem, int status) {
+  logMessagesTo("");
+  printError(problem);
+  return status;
+}
+
+// Output that is lost, as on a full disk, must not pass for success.
+int finishOutput(int status) {
+  errno = 0;
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+  const std::string cause = errno != 0 ? std::string(": ") + std::strerror(errno) : "";
+  return fail("cannot write the output" + cause, status != 0 ? status : kFailure);
 }
 
 }  // namespace
 }  // namespace ocelot::tools
 
 int main(int argc, char** argv) {
+  using namespace ocelot::tools;
   try {
-    return ocelot::tools::dispatch({argv + 1, argv + argc});
+    return finishOutput(dispatch({argv + 1, argv + argc}));
+  } catch (const StartError& error) {
+    return fail(error.what(), error.status);
   } catch (const std::exception& error) {
-    ocelot::logMessagesTo("");
-    ocelot::printError(error.what());
-    return ocelot::tools::kBadUsage;
+    return fail(error.what(), kBadUsage);
   }
 }

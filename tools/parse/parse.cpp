@@ -3,9 +3,6 @@
 #include <fmt/core.h>
 #include <malloc.h>
 
-#include <cerrno>
-#include <cstring>
-
 #include "ptx/printer.h"
 #include "ptx/program_file.h"
 #include "support/text.h"
@@ -83,8 +80,6 @@ int parse(const std::string& path, bool print) {
     const std::vector<Modules> programs = load(path);
     if (!print) return checkModules(path, programs);
     printModules(programs);
-    if (std::fflush(stdout) != 0)
-      throw Error(fmt::format("cannot write: {}", std::strerror(errno)));
     return 0;
   } catch (const Error& error) {
     printError(error.what());
