@@ -55,6 +55,10 @@ class Replay(CheckpointTest):
         for words in ("--list saved", "saved"):
             self.assert_fails(self.execute("sh", "-c", f"ocelot replay {words} > /dev/full"), 1, "cannot write the output")
 
+    def test_flags_of_generators_are_checked_as_for_a_run(self) -> None:
+        self.assert_fails(self.replay("--trace-dir", "out", "saved"), 2, "--trace-dir needs --trace LIST")
+        self.assert_fails(self.replay("--plugin", "absent.so", "saved"), 2, "absent.so: there is no such file")
+
     def test_repeat_times_each_launch(self) -> None:
         result = self.replay("--repeat", "5", "--kernel", "stir", "saved")
         self.assert_replays(result, 3)

@@ -21,6 +21,7 @@
 #include "tools/replay/checkpoint_paths.h"
 #include "tools/replay/junit.h"
 #include "tools/replay/replay_workers.h"
+#include "tools/run/run.h"
 #include "trace/checkpoint/checkpoint_file.h"
 #include "trace/checkpoint/elements.h"
 
@@ -200,6 +201,7 @@ std::string fileOfRank(const std::string& pattern, const std::optional<Shard>& r
 std::pair<int, int> runAll(const Files& files, const ReplayArguments& arguments,
                            const std::string& junitFile) {
   const Configuration configuration = exportConfiguration(arguments.flags);
+  checkGenerators(configuration, arguments.flags);
   exportSetting("checkpoint.enabled", "false");
   ReportCollector collector(configuration);
   if (!junitFile.empty() && !isStream(junitFile)) writeFile(junitFile, "");

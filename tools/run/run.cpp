@@ -134,7 +134,8 @@ void prepareCheckpoints(const CheckpointSettings& settings, const FlagValues& fl
   if (!folder.empty()) createFolders(folder);
 }
 
-// Mistakes that are better known before the run.
+}  // namespace
+
 void checkGenerators(const Configuration& configuration, const FlagValues& flags) {
   for (const std::string& path : configuration.plugins) {
     if (!isRegularFile(path))
@@ -148,8 +149,6 @@ void checkGenerators(const Configuration& configuration, const FlagValues& flags
     }
   }
 }
-
-}  // namespace
 
 int run(const RunArguments& arguments, const RunAdditions& additions) {
   Ending ending;

@@ -14,6 +14,10 @@ struct RunAdditions {
   std::function<void(Ending&)> afterEnd;  // Only if the program has started.
 };
 
+// Throws Error for a mistake in the flags of plugins and metrics, which is better known before a
+// run.
+void checkGenerators(const Configuration& configuration, const FlagValues& flags);
+
 // `ocelot run`: runs the command and its descendants on the virtual device, and returns the exit
 // status. If a signal kills the command, it kills this process too, once the report is written.
 int run(const RunArguments& arguments, const RunAdditions& additions = {});
