@@ -479,8 +479,8 @@ class WaysIn(Debugging):
 
 
 class Terminal(EndToEnd):
-    def open(self, *arguments):
-        command = [str(word) for word in (OCELOT, "debug", program(), *arguments)]
+    def open(self, *arguments, target=None):
+        command = [str(word) for word in (OCELOT, "debug", target or program(), *arguments)]
         self.process, self.terminal = pty.fork()
         if self.process == 0:
             os.execve(OCELOT, command, {**os.environ, "TERM": "xterm", "XDG_STATE_HOME": str(self.folder)})
@@ -515,6 +515,13 @@ class Terminal(EndToEnd):
         self.type("\x03", "Interrupted.", PROMPT)
         self.type("set data[0] = 4\n", "\n", PROMPT)
         self.type("continue\n", "results 4 ", "exited normally")
+
+    def test_a_checkpoint_outlives_ctrl_c_and_shows_its_progress(self):
+        self.ocelot_run(program(), flags=["--checkpoint", "saved"])
+        self.open(target=self.folder / "saved")
+        self.type("start\n", at("numbers").strip(), PROMPT)
+        os.killpg(self.process, signal.SIGINT)
+        self.type("continue\n", "replayed 1 of 1", "1 passed", "exited normally")
 
     def test_interrupting_a_program_that_reads_the_terminal(self):
         self.open("read")

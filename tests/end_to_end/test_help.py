@@ -88,13 +88,14 @@ class Help(EndToEnd):
 
 
 class Colour(EndToEnd):
-    def on_terminal(self, *arguments, **variables):
+    def on_terminal(self, *arguments, stream="stderr", **variables):
         terminal, inside = pty.openpty()
         environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **variables}
-        subprocess.run([OCELOT, *arguments], stdout=subprocess.DEVNULL, stderr=inside, env=environment, cwd=self.folder)
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, stream: inside}
+        subprocess.run([OCELOT, *arguments], **streams, env=environment, cwd=self.folder)
         os.close(inside)
-        with os.fdopen(terminal, "rb", 0) as stream:
-            return stream.read(4096)
+        with os.fdopen(terminal, "rb", 0) as screen:
+            return screen.read(4096)
 
     def test_the_terminal_and_no_color_decide(self):
         self.assert_prints(self.execute("strip", "-o", "stripped", compile_cuda("answer.cu")), "")
@@ -104,6 +105,12 @@ class Colour(EndToEnd):
                 self.assertRegex(self.on_terminal("run", program, NO_COLOR="1"), rb"^==Ocelot== error: [^\x1b]*$")
                 self.assertRegex(self.on_terminal("run", program, TERM="dumb"), rb"^==Ocelot== error: [^\x1b]*$")
                 self.assertNotIn("\x1b", self.execute(OCELOT, "run", program, TERM="xterm").stderr)
+
+    @unittest.skipUnless(shutil.which("gdb"), "it needs gdb")
+    def test_gdb_follows_too(self):
+        words = ("gdb", "-q", "-nx", "-ex", "show style enabled", "-ex", "quit", "true")
+        self.assertIn(b"styling is enabled", self.on_terminal(*words, stream="stdout"))
+        self.assertNotRegex(self.on_terminal(*words, stream="stdout", NO_COLOR="1"), rb"styling is enabled|\x1b\[\d+m")
 
 
 if __name__ == "__main__":

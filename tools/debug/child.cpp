@@ -67,8 +67,6 @@ void signalDescendants(pid_t parent, int signal) {
 [[noreturn]] void become(const Target& target, const std::string& socket) {
   int status = tools::kBadUsage;
   try {
-    // A replay reads no input, and has a use of its own for Ctrl-C.
-    if (target.isCheckpoint()) setpgid(0, 0);
     keepInterruptsAway();
     setenv(kSocketVariable, socket.c_str(), 1);
     status = target.run();

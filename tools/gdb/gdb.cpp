@@ -10,6 +10,7 @@
 #include "executive/llvm/stepping/shadows.h"
 #include "executive/memory/gdb_view.h"
 #include "ptx/program_file.h"
+#include "support/colour.h"
 #include "support/files.h"
 #include "support/temporary_folder.h"
 #include "tools/exit_status.h"
@@ -97,6 +98,8 @@ int runGdb(RunArguments arguments, const std::vector<std::string>& options) {
 
   std::vector<std::string> gdb{
       "gdb", "-iex", "set breakpoint pending on", "-iex", "set unwindonsignal on", "-x", script};
+  // gdb 13 does not know of NO_COLOR.
+  if (!wantsColour(STDOUT_FILENO)) gdb.insert(gdb.end(), {"-eiex", "set style enabled off"});
   gdb.insert(gdb.end(), options.begin(), options.end());
   gdb.emplace_back("--args");
   command.insert(command.begin(), gdb.begin(), gdb.end());
