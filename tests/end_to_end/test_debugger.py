@@ -296,6 +296,8 @@ class Values(Debugging):
             ("lanes threadIdx.y", "* 0-1 ", " 0\n  2-3 ", " 1\n"),
             ('printf "%s %.1f\\n", name, scratch[3]', "proton 4.0\n"),
             ("echo a\\tb\\n", "a\tb\n"),
+            "set print elements 4",
+            ("x/2s name", '\t"prot"...\n', '\t"on"\n'),
         )
 
     def test_assignments_and_displays(self):

@@ -58,11 +58,16 @@ void printMemory(Session& session, const Format& format, std::uint64_t count) {
     for (std::uint64_t i = 0; i < count; ++i) {
       if (i % perLine == 0) line += fmt::format("{}{:#x}:", i == 0 ? "" : "\n", address);
       const Value value = Value::at(type, address, &session.launch(), session.frame().thread);
-      const std::string text = isText ? readText(value, session.setup.mostElements) : "";
       value.read();
-      line += '\t' + (isText ? quoted(text)
-                             : formatted(value, {format.letter == 'x' ? 'z' : format.letter}));
-      address += isText ? text.size() + 1 : format.bytes;
+      if (isText) {
+        const std::string text = readText(value, session.setup.mostElements);
+        const bool isCut = text.size() == session.setup.mostElements;
+        line += '\t' + quoted(text) + (isCut ? "..." : "");
+        address += text.size() + (isCut ? 0 : 1);
+      } else {
+        line += '\t' + formatted(value, {format.letter == 'x' ? 'z' : format.letter});
+        address += format.bytes;
+      }
     }
   } catch (const Error&) {
     if (contains(line, "\t")) session.print("{}\n", line);

@@ -22,8 +22,23 @@ bool isNumber(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == text.npos;
 }
 
+// Quotes may enclose a whole location or a part of it. Any others belong to a name.
 std::string unquoted(std::string_view text) {
-  return replaced(replaced(trimmed(text), "\"", ""), "'", "");
+  const auto isBoundary = [&](std::size_t at) {
+    return at >= text.size() || contains(":*+", text.substr(at, 1));
+  };
+  std::string plain;
+  char open = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (open == 0 && (text[at] == '"' || text[at] == '\'') && (at == 0 || isBoundary(at - 1))) {
+      open = text[at];
+    } else if (open != 0 && text[at] == open && isBoundary(at + 1)) {
+      open = 0;
+    } else {
+      plain += text[at];
+    }
+  }
+  return plain;
 }
 
 std::vector<const SourceFile*> filesOf(const CodeLocation& location, const Module& module) {
@@ -110,7 +125,7 @@ std::uint32_t parseCount(std::string_view text) {
 }
 
 CodeLocation CodeLocation::parse(std::string_view written) {
-  const std::string text = unquoted(written);
+  const std::string text = unquoted(trimmed(written));
   if (text == "*") return {};
   if (const std::size_t plus = text.rfind('+'); text.starts_with('*') && plus != text.npos)
     return {.function = text.substr(1, plus - 1), .instruction = parseCount(text.substr(plus + 1))};

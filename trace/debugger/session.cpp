@@ -133,9 +133,9 @@ std::optional<StopNotice> Session::stopIn(Run& run, const Stop& stop) {
 void Session::queueCommands(const Stop& stop) {
   queued_.clear();
   for (const int number : stop.breakpoints) {
-    for (const std::string& line : splitLines(setup.find(number)->commands)) {
-      if (!line.empty()) queued_.push_back(line);
-    }
+    // An editor may have deleted it while the launch was going back to it.
+    if (const Breakpoint* const hit = setup.find(number))
+      std::ranges::move(splitLines(hit->commands), std::back_inserter(queued_));
   }
   const bool stepped = stop.reason == Reason::Step || stop.reason == Reason::Instruction;
   if (!stepped || !stop.text.empty() || !previous_ || previous_->thread != stop.thread)
@@ -148,7 +148,8 @@ void Session::printStop(const Stop& stop, const std::optional<Frame>& before) {
   output += stop.text;
   if (!before || before->thread != frame().thread) printFocus("Switching focus to");
   const bool stepped = stop.reason == Reason::Step || stop.reason == Reason::Instruction;
-  if (stop.reason == Reason::Breakpoint) print("\n{}, ", setup.find(stop.breakpoints[0])->title());
+  const Breakpoint* const hit = setup.find(latestBreakpoint_);
+  if (stop.reason == Reason::Breakpoint && hit != nullptr) print("\n{}, ", hit->title());
   if (!stepped || !before || !isSameCall(*before, frame())) print("{}\n", describeFrame(frame()));
   printSourceLine(frame());
   if (stop.reason == Reason::Instruction || frame().place().line == 0)
