@@ -162,16 +162,17 @@ void setCommands(Session& session, std::string_view arguments) {
 
 constexpr Command kCommands[] = {
     {"break b br", setBreakpoint<false>, "[LOCATION] [THREADS] [if TEST]",
-     "Stop there\nLOCATION is LINE, FILE:LINE, +LINES, a kernel or function, *INDEX of an "
-     "instruction, or * for every kernel\nTHREADS is any of `block B`, `thread T`, `warp W` and "
-     "`lane L`, where B and T are a number or (X,Y,Z)\nA warp stops once, in the first of its "
-     "lanes "
-     "for which TEST is true"},
+     "Stop there\n"
+     "LOCATION is LINE, FILE:LINE, +LINES, a kernel or function, *INDEX of an instruction, or * "
+     "for every kernel\n"
+     "THREADS is any of `block B`, `thread T`, `warp W` and `lane L`, where B and T are a number "
+     "or (X,Y,Z)\n"
+     "A warp stops once, in the first of its lanes for which TEST is true"},
     {"tbreak tb", setBreakpoint<true>, "...", "The same, once"},
     {"watch wa", setWatchpoint<'w'>, "EXPR [THREADS] [if TEST]",
-     "Stop when it is written\nIn memory, its place is watched, and any thread's write counts\nIn "
-     "a "
-     "register, this thread's changes count"},
+     "Stop when it is written\n"
+     "In memory, its place is watched, and any thread's write counts\n"
+     "In a register, this thread's changes count"},
     {"rwatch", setWatchpoint<'r'>, "...", "Stop when that memory is read"},
     {"awatch", setWatchpoint<'r', 'w'>, "...", "Stop when it is read or written"},
     {"delete d del", erase, "[N...]", "Delete these breakpoints, or all"},
@@ -238,10 +239,7 @@ Breakpoint& addWatchpoint(Session& session, std::string_view arguments, std::str
     watch.space = launch.spaceOf(value.home.address);
   } else if (kind == Kind::Write) {
     watch.expression = expression;
-    watch.function = frame.function;
-    watch.depth = frame.depth;
-    watch.level = frame.level;
-    watch.instance = frame.place().instance;
+    watch.activation = frame.activation();
   } else {
     throw Error("Only reads of memory can be watched.");
   }
@@ -263,9 +261,7 @@ void printBreakpoints(Session& session, std::string_view) {
     if (!each.condition.empty()) session.print("\tstop only if {}\n", each.condition);
     if (each.hits != 0) session.print("\tbreakpoint already hit {}\n", counted(each.hits, "time"));
     if (each.ignored != 0) session.print("\tignore next {}\n", counted(each.ignored, "hit"));
-    for (const std::string& line : splitLines(each.commands)) {
-      if (!line.empty()) session.print("        {}\n", line);
-    }
+    for (const std::string& line : splitLines(each.commands)) session.print("        {}\n", line);
   }
 }
 

@@ -19,11 +19,6 @@ void echo(Session& session, std::string_view text) {
   session.output += unescaped(isQuoted ? text.substr(1, text.size() - 2) : text);
 }
 
-template <Action What>
-void ask(Session& session, std::string_view arguments) {
-  session.ask(What, arguments);
-}
-
 constexpr Command kOthers[] = {
     {"info i", info, "TOPIC", "Show one of the topics below; `info cuda TOPIC` is the same"},
     {"help h", help, "[COMMAND]", "Describe the commands"},

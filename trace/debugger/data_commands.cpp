@@ -234,14 +234,17 @@ constexpr Command kCommands[] = {
      "value; $name your own variable",
      Repetition::Whole},
     {"x", examine, "[/NFU] ADDRESS",
-     "Show N units of memory\nF is as for print, or s (text) or i (instructions, from an index "
-     "such "
-     "as $pc)\nU is b, h, w or g, for 1, 2, 4 or 8 bytes",
+     "Show N units of memory\n"
+     "F is as for print, or s (text) or i (instructions, from an index such as $pc)\n"
+     "U is b, h, w or g, for 1, 2, 4 or 8 bytes",
      Repetition::Bare},
     {"set", set, "[var] LVALUE = EXPR",
-     "Change a variable, a register or memory\nThere are also these settings:\n  set args ARGS\n  "
-     "set print elements N|unlimited\n  set cuda break_on_launch application|none\n  set "
-     "stop-at-findings on|off"},
+     "Change a variable, a register or memory\n"
+     "There are also these settings:\n"
+     "  set args ARGS\n"
+     "  set print elements N|unlimited\n"
+     "  set cuda break_on_launch application|none\n"
+     "  set stop-at-findings on|off"},
     {"display disp", display, "[/F] EXPR", "Show the value at each stop"},
     {"undisplay", undisplay, "[N...]", "Stop showing these, or all"},
     {"printf", printFormatted, "\"FORMAT\", EXPR...", "As in C"},

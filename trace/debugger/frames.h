@@ -18,6 +18,15 @@ struct NamedValue {
   Value value;
 };
 
+// One call of a function, perhaps an inlined one. Threads that came the same way have equal ones.
+struct Activation {
+  const Function* function = nullptr;
+  unsigned depth = 0, level = 0;
+  std::uint32_t instance = 0;
+
+  bool operator==(const Activation&) const = default;
+};
+
 struct Frame {
   HeldLaunch* launch;
   ThreadId thread;
@@ -28,6 +37,7 @@ struct Frame {
   unsigned level;  // In the instruction's places.
 
   const Place& place() const { return function->placesOf(instruction)[level]; }
+  Activation activation() const { return {function, depth, level, place().instance}; }
   // The parameters in order, or else the local variables, those of the innermost block first.
   std::vector<NamedValue> variables(bool parameters) const;
   // A variable, a member of `this`, an enumerator, or one of threadIdx and its like.

@@ -89,11 +89,6 @@ void advance(Session& session, std::string_view arguments) {
   go(session, Way::Forwards, reachLocation(from, location, Into));
 }
 
-template <Action What>
-void ask(Session& session, std::string_view arguments) {
-  session.ask(What, arguments);
-}
-
 constexpr Way kOn = Way::Forwards, kBack = Way::Backwards;
 
 constexpr Command kCommands[] = {

@@ -27,8 +27,7 @@ const char* protocolName(Reason reason) {
 }
 
 bool isSameCall(const Frame& a, const Frame& b) {
-  return a.thread == b.thread && a.function == b.function && a.depth == b.depth &&
-         a.place().instance == b.place().instance;
+  return a.thread == b.thread && a.activation() == b.activation();
 }
 
 }  // namespace

@@ -102,4 +102,10 @@ class Session : public Knowledge {
   int collecting_ = 0, latestBreakpoint_ = 0;
 };
 
+// A command that leaves all its work to the front end.
+template <Action What>
+void ask(Session& session, std::string_view arguments) {
+  session.ask(What, arguments);
+}
+
 }  // namespace ocelot::debugger

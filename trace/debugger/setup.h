@@ -23,9 +23,7 @@ struct Watch {
   MemorySpace space = MemorySpace::Global;
   // or an expression in one frame of that thread.
   std::optional<Expression> expression;
-  const Function* function = nullptr;
-  unsigned depth = 0, level = 0;
-  std::uint32_t instance = 0;
+  Activation activation;
 
   bool outlivesLaunch() const {
     return address && (space == MemorySpace::Global || space == MemorySpace::Constant);

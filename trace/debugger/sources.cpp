@@ -31,7 +31,6 @@ std::string Sources::find(const std::string& path, const std::string& folders) {
 const std::vector<std::string>& Sources::linesOf(const std::string& path) {
   if (const auto known = lines_.find(path); known != lines_.end()) return known->second;
   std::vector<std::string> lines = splitLines(plainText(readFile(path, kLargestFile)));
-  if (!lines.empty() && lines.back().empty()) lines.pop_back();
   for (std::string& line : lines) line = shown(std::move(line));
   return lines_[path] = std::move(lines);
 }

@@ -78,10 +78,7 @@ std::string valueInLane(Session& session, const ThreadId& thread, const Expressi
   const Frame& wanted = session.frame();
   const ThreadState state = session.launch().state(thread);
   for (const Frame& frame : session.framesOf(thread)) {
-    if (frame.function != wanted.function || frame.depth != wanted.depth ||
-        frame.level != wanted.level || frame.place().instance != wanted.place().instance) {
-      continue;
-    }
+    if (frame.activation() != wanted.activation()) continue;
     try {
       const std::string text =
           session.show(expression.evaluate(session.surroundings(&frame)), format);

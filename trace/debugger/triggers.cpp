@@ -211,10 +211,7 @@ void Triggers::checkTouch(const Touch& touch, const Moment& now, std::vector<Sto
 
 std::optional<Value> Triggers::sample(const Watch& watch) const {
   for (const Frame& frame : framesOf(launch_, known_.listings, watch.thread)) {
-    if (frame.function != watch.function || frame.depth != watch.depth ||
-        frame.level != watch.level || frame.place().instance != watch.instance) {
-      continue;
-    }
+    if (frame.activation() != watch.activation) continue;
     try {
       const Value value = watch.expression->evaluate({&frame, known_.memos});
       return Value::ofBytes(value.type, value.read());
@@ -229,7 +226,7 @@ void Triggers::checkExpression(int number, const Moment& now, bool exits,
                                std::vector<Stop>& stops) {
   Breakpoint& breakpoint = *known_.setup.find(number);
   const Watch& watch = *breakpoint.watch;
-  if (!now.event.includes(watch.thread) || now.event.depth > watch.depth) return;
+  if (!now.event.includes(watch.thread) || now.event.depth > watch.activation.depth) return;
   Sample& latest = samples_[number];
   const std::uint64_t cause = std::exchange(latest.time, now.time);
   const std::optional<Value> value = sample(watch);
@@ -245,9 +242,9 @@ void Triggers::checkExpression(int number, const Moment& now, bool exits,
                      kInnermost,
                      text,
                      {number}});
-  } else if (now.event.depth < watch.depth && backwards_) {
+  } else if (now.event.depth < watch.activation.depth && backwards_) {
     latest.value.reset();
-  } else if ((now.event.depth < watch.depth || exits) && !backwards_) {
+  } else if ((now.event.depth < watch.activation.depth || exits) && !backwards_) {
     stops.push_back({Stop::Reason::Watchpoint, now.time, watch.thread, kInnermost,
                      fmt::format("\n{} deleted because the thread leaves the function in which its "
                                  "expression is valid.\n",
