@@ -179,6 +179,11 @@ class Files(Measured):
         self.assertEqual(self.report(folder, "--last")[1:], self.report(folder / runs[-1]["run"]))
         self.assertEqual(len(self.report(folder / "database.trace", "--list")), 5)
 
+    def test_accents_keep_the_columns_in_line(self):
+        self.write("sharedComputation.csv", "launch,kernel,loads,stores,crossThreadLoads\n0,zoë,1,1,1\n1,zoe,1,1,1\n")
+        accented, plain = self.execute(OCELOT, "report", ".").stdout.splitlines()[-2:]
+        self.assertEqual(accented.replace("ë", "e"), plain)
+
     def test_settings_that_switch_nothing_on(self):
         for text, warning in (
             ('cuda: {runtimeApiTrace: "trace/CudaAPI.trace"}', "a path does not switch"),
