@@ -1,10 +1,10 @@
 // Replays the order of streams, events and graphs. All work is over by now, so of all that precedes
 // a party only one piece matters: that which ended last.
+#include "tools/profile/dependencies.h"
+
 #include <algorithm>
 #include <tuple>
 #include <unordered_map>
-
-#include "tools/profile/recording.h"
 
 namespace ocelot::profiler {
 namespace {

@@ -84,7 +84,4 @@ struct Recording {
 // left out: the program could write there.
 Recording readLog(std::span<const std::byte> log, Span run);
 
-// Sets the blocker and the submitter of all work, and what each call waited for.
-void findDependencies(Recording& recording);
-
 }  // namespace ocelot::profiler

@@ -6,6 +6,7 @@
 
 #include "support/quoting.h"
 #include "support/text.h"
+#include "tools/profile/dependencies.h"
 #include "tools/profile/time_tables.h"
 #include "tools/profile/timeline.h"
 

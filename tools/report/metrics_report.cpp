@@ -33,7 +33,7 @@ std::size_t indexOf(const Row& names, std::string_view name) {
 
 std::string cellOf(std::string_view column, const std::string& value) {
   if (column == "source") return printable(baseName(value), kLongestCell);
-  if (column == "kernel" || column.ends_with("unction"))
+  if (column == "kernel" || column == "function" || column.ends_with("Function"))
     return printable(KernelName(value).instantiated, kLongestCell);
   return printable(value, 10 * kLongestCell);
 }

@@ -87,12 +87,6 @@ std::string makeRunFolder(const std::string& parent) {
 
 }  // namespace
 
-std::vector<std::string> columnNames(const Table& table) {
-  std::vector<std::string> names = splitList(table.columns);
-  for (std::string& name : names) name.erase(0, name.find_first_not_of(kColumnMarks));
-  return names;
-}
-
 std::string hexadecimal(std::uint64_t number) { return fmt::format("{:#x}", number); }
 
 Output::Output(const std::string& databasePattern)
