@@ -8,6 +8,10 @@
 
 namespace ocelot::preload {
 
+inline bool definesFunction(const Elf64_Sym& symbol) {
+  return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF;
+}
+
 // A 64-bit ELF file, mapped for reading. One that is missing or damaged has no contents.
 class ElfFile {
  public:
@@ -31,8 +35,7 @@ class ElfFile {
       if (!contains(names, hint)) continue;
       for (const auto& symbol :
            array<Elf64_Sym>(table.sh_offset, table.sh_size / sizeof(Elf64_Sym))) {
-        if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
-            symbol.st_name < names.size()) {
+        if (definesFunction(symbol) && symbol.st_name < names.size()) {
           visit(std::string_view(&names[symbol.st_name]), symbol);
         }
       }

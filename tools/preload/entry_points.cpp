@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "tools/preload/guard.h"
+#include "tools/preload/messages.h"
 
 #ifndef __x86_64__
 #error "The entry points are written for x86-64."

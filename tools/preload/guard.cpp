@@ -1,31 +1,15 @@
 #include "tools/preload/guard.h"
 
 #include <sys/prctl.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
-#include <climits>
-#include <cstdarg>
-#include <cstdio>
 
-#include "support/colour.h"
-#include "tools/exit_status.h"
+#include "tools/preload/messages.h"
 #include "tools/preload/missing_libraries.h"
 #include "tools/preload/redirect.h"
 
 namespace ocelot::preload {
 namespace {
-
-// As support/diagnostics.h prints, which needs the C++ library.
-void printList(const char* label, const char* format, std::va_list arguments) {
-  char text[2 * PATH_MAX];
-  std::vsnprintf(text, sizeof text, format, arguments);
-  const bool isColoured = wantsColour(STDERR_FILENO);
-  const char* const colour = label == std::string_view("error") ? kRed : kYellow;
-  dprintf(STDERR_FILENO, "==Ocelot== %s%s:%s %s\n", isColoured ? colour : "", label,
-          isColoured ? kPlain : "", text);
-}
 
 // Why this object's copy of NVIDIA's runtime is out of reach; null if it has none, or it is not.
 const char* obstacle(const LoadedObject& object) {
@@ -80,22 +64,6 @@ void noticeDriver(const LoadedObject& object) {
   print("warning",
         "%s was opened by its path, so calls into it do not reach Ocelot. Open it as libcuda.so.1.",
         object.name());
-}
-
-void print(const char* label, const char* format, ...) {
-  std::va_list arguments;
-  va_start(arguments, format);
-  printList(label, format, arguments);
-  va_end(arguments);
-}
-
-void stop(const char* format, ...) {
-  std::fflush(stdout);
-  std::va_list arguments;
-  va_start(arguments, format);
-  printList("error", format, arguments);
-  va_end(arguments);
-  _exit(tools::kCannotRun);
 }
 
 }  // namespace ocelot::preload

@@ -12,10 +12,4 @@ bool mayUseDriver(const void* caller);
 // Says so if the object is NVIDIA's driver, which only its full path can load.
 void noticeDriver(const LoadedObject& object);
 
-// The label is "error" or "warning".
-[[gnu::format(printf, 2, 3)]] void print(const char* label, const char* format, ...);
-
-// Prints an error and ends the process.
-[[noreturn, gnu::format(printf, 1, 2)]] void stop(const char* format, ...);
-
 }  // namespace ocelot::preload

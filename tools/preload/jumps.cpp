@@ -5,8 +5,9 @@
 
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
-#include "tools/preload/guard.h"
+#include "tools/preload/messages.h"
 
 namespace ocelot::preload {
 
@@ -23,18 +24,24 @@ Jump callOf(const void* target) {
   return code;
 }
 
-// NVIDIA's functions are 16 bytes apart, however short.
-bool hasRoomForJump(const Elf64_Sym& function) {
-  return function.st_size >= sizeof(Jump) || function.st_value % 16 == 0;
+Patcher::~Patcher() {
+  if (isWritable_) protectCode(PROT_READ | PROT_EXEC);
 }
 
-void protectCode(const LoadedObject& object, int protection) {
-  for (const Elf64_Phdr& segment : object.segments()) {
+void Patcher::write(const Elf64_Sym& function, const Jump& jump) {
+  // NVIDIA's functions are 16 bytes apart, however short.
+  if (function.st_size < sizeof jump && function.st_value % 16 != 0) return;
+  if (!std::exchange(isWritable_, true)) protectCode(PROT_READ | PROT_WRITE | PROT_EXEC);
+  std::memcpy(object_.at(function.st_value), jump.data(), jump.size());
+}
+
+void Patcher::protectCode(int protection) const {
+  for (const Elf64_Phdr& segment : object_.segments()) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & (PF_X | PF_W)) != PF_X) continue;
     const std::size_t skew = segment.p_vaddr % getauxval(AT_PAGESZ);
-    if (mprotect(object.at(segment.p_vaddr - skew), segment.p_memsz + skew, protection) != 0) {
+    if (mprotect(object_.at(segment.p_vaddr - skew), segment.p_memsz + skew, protection) != 0) {
       stop("cannot replace NVIDIA's code in %s: %s. Link with `-cudart shared` and no RPATH.",
-           object.name(), std::strerror(errno));
+           object_.name(), std::strerror(errno));
     }
   }
 }

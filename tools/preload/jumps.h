@@ -12,8 +12,22 @@ Jump jumpTo(const void* target);
 // The same, but it leaves its own end on the stack.
 Jump callOf(const void* target);
 
-bool hasRoomForJump(const Elf64_Sym& function);
-// Stops the program if the system refuses.
-void protectCode(const LoadedObject& object, int protection);
+// The object's code is writable from the first jump until this ends. If the system refuses that,
+// the program is stopped.
+class Patcher {
+ public:
+  explicit Patcher(const LoadedObject& object) : object_(object) {}
+  Patcher(const Patcher&) = delete;
+  ~Patcher();
+
+  // A function that has no room for it is left alone.
+  void write(const Elf64_Sym& function, const Jump& jump);
+
+ private:
+  void protectCode(int protection) const;
+
+  const LoadedObject& object_;
+  bool isWritable_ = false;
+};
 
 }  // namespace ocelot::preload

@@ -1,13 +1,13 @@
 #include "tools/preload/missing_libraries.h"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <atomic>
 
-#include "tools/preload/guard.h"
+#include "tools/preload/elf_file.h"
 #include "tools/preload/jumps.h"
+#include "tools/preload/messages.h"
 
 namespace ocelot::preload {
 namespace {
@@ -93,14 +93,12 @@ void closeLibrary(const LoadedObject& object) {
   const Library* const library = findLibrary(object);
   if (!library || !isNvidias(object)) return;
   const Jump refusal = callOf(reinterpret_cast<void*>(ocelotEnterClosedFunction));
-  protectCode(object, PROT_READ | PROT_WRITE | PROT_EXEC);
+  Patcher patcher(object);
   for (const Elf64_Sym& symbol : object.dynamicSymbols()) {
-    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
+    if (!definesFunction(symbol)) continue;
     const std::string_view name = object.nameOf(symbol);
-    if (!name.starts_with(library->prefix) || needsNoDevice(name)) continue;
-    if (hasRoomForJump(symbol)) std::ranges::copy(refusal, object.at(symbol.st_value));
+    if (name.starts_with(library->prefix) && !needsNoDevice(name)) patcher.write(symbol, refusal);
   }
-  protectCode(object, PROT_READ | PROT_EXEC);
 }
 
 }  // namespace ocelot::preload

@@ -1,8 +1,5 @@
 #include "tools/preload/redirect.h"
 
-#include <sys/mman.h>
-
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstring>
@@ -44,15 +41,13 @@ class Runtime {
   }
 
   void redirect() const {
-    protectCode(object_, PROT_READ | PROT_WRITE | PROT_EXEC);
+    Patcher patcher(object_);
     file_.forEachFunction(kRegistration, [&](std::string_view name, const Elf64_Sym& symbol) {
       if (!name.starts_with("cuda") && !name.starts_with("__cuda")) return;
-      if (!hasRoomForJump(symbol)) return;
       const void* entryPoint = isCuda12_ ? findEntryPoint(name, "cuda12_") : nullptr;
       if (!entryPoint) entryPoint = findEntryPoint(name);
-      if (entryPoint) std::ranges::copy(jumpTo(entryPoint), object_.at(symbol.st_value));
+      if (entryPoint) patcher.write(symbol, jumpTo(entryPoint));
     });
-    protectCode(object_, PROT_READ | PROT_EXEC);
   }
 
  private:

@@ -1,13 +1,13 @@
 #include "tools/preload/replaced_libraries.h"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 
+#include "tools/preload/elf_file.h"
 #include "tools/preload/entry_points.h"
-#include "tools/preload/guard.h"
 #include "tools/preload/jumps.h"
+#include "tools/preload/messages.h"
 
 namespace ocelot::preload {
 namespace {
@@ -36,15 +36,12 @@ bool displaceLibrary(const LoadedObject& object) {
   void* const ours = openOwnLibrary(found->file);
   if (!ours) return false;
 
-  protectCode(object, PROT_READ | PROT_WRITE | PROT_EXEC);
+  Patcher patcher(object);
   for (const Elf64_Sym& symbol : object.dynamicSymbols()) {
-    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF) continue;
-    if (!hasRoomForJump(symbol)) continue;
+    if (!definesFunction(symbol)) continue;
     const void* const target = dlsym(ours, object.nameOf(symbol).data());
-    std::ranges::copy(jumpTo(target ? target : reinterpret_cast<void*>(callUnknownFunction)),
-                      object.at(symbol.st_value));
+    patcher.write(symbol, jumpTo(target ? target : reinterpret_cast<void*>(callUnknownFunction)));
   }
-  protectCode(object, PROT_READ | PROT_EXEC);
   object.dropConstructorsAndDestructors();
   return true;
 }

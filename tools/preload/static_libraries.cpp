@@ -1,9 +1,7 @@
 #include "tools/preload/static_libraries.h"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 
-#include <algorithm>
 #include <cerrno>
 
 #include "tools/preload/elf_file.h"
@@ -37,17 +35,13 @@ void displace(const LoadedObject& object) {
   Library libraries[] = {{"cublas", "libocelot_cublas.so"},
                          {"cufft", "libocelot_cufft.so"},
                          {"curand", "libocelot_curand.so"}};
-  bool isWritable = false;
+  Patcher patcher(object);
   file.forEachFunction(kMark, [&](std::string_view name, const Elf64_Sym& symbol) {
     for (Library& library : libraries) {
-      const void* const target = hasRoomForJump(symbol) ? library.replacementOf(name) : nullptr;
-      if (!target) continue;
-      if (!isWritable) protectCode(object, PROT_READ | PROT_WRITE | PROT_EXEC);
-      isWritable = true;
-      std::ranges::copy(jumpTo(target), object.at(symbol.st_value));
+      if (const void* const target = library.replacementOf(name))
+        patcher.write(symbol, jumpTo(target));
     }
   });
-  if (isWritable) protectCode(object, PROT_READ | PROT_EXEC);
 }
 
 }  // namespace
