@@ -98,13 +98,12 @@ void wrapUses(const LoadedObject& object) {
 }  // namespace
 
 void wrapCompilers(const LoadedObject& object) {
+  std::array<std::string_view, std::size(kCompilers)> functions;
+  std::ranges::transform(kCompilers, functions.begin(), &Compiler::function);
   for (const Compiler& compiler : kCompilers) {
-    if (object.soname().starts_with(compiler.soname)) {
-      wrapDefinitions(object, compiler);
-    } else if (object.mentions(compiler.function)) {
-      wrapUses(object);
-    }
+    if (object.soname().starts_with(compiler.soname)) wrapDefinitions(object, compiler);
   }
+  if (object.imports(functions)) wrapUses(object);
 }
 
 }  // namespace ocelot::preload

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "tools/preload/elf_file.h"
 
@@ -55,6 +56,23 @@ const char* LoadedObject::path() const {
 
 bool LoadedObject::mentions(std::string_view text) const {
   return ElfFile::contains(dynamicStrings(), text);
+}
+
+// The relocations lead to them. The hash table does not always count the symbols that it lacks.
+bool LoadedObject::imports(std::span<const std::string_view> texts) const {
+  const auto* const symbols = reinterpret_cast<const Elf64_Sym*>(dynamicTable(DT_SYMTAB));
+  const char* const names = dynamicTable(DT_STRTAB);
+  Elf64_Xword previous = STN_UNDEF;  // Linkers put those of one symbol together.
+  for (const std::span<const Elf64_Rela> table : relocations()) {
+    for (const Elf64_Rela& relocation : table) {
+      const Elf64_Xword index = ELF64_R_SYM(relocation.r_info);
+      if (index == std::exchange(previous, index) || symbols[index].st_shndx != SHN_UNDEF) continue;
+      const std::string_view name = names + symbols[index].st_name;
+      const auto isInName = [&](std::string_view text) { return name.find(text) != name.npos; };
+      if (std::ranges::any_of(texts, isInName)) return true;
+    }
+  }
+  return false;
 }
 
 std::string_view LoadedObject::soname() const {

@@ -25,8 +25,12 @@ class LoadedObject {
   char* at(Elf64_Addr fileAddress) const { return reinterpret_cast<char*>(base_ + fileAddress); }
   bool contains(const void* address) const;
 
-  // Whether a name of its dynamic section, such as a symbol that it imports, contains the text.
+  // Whether a name of its dynamic section, such as a symbol or a library that it needs, contains
+  // the text.
   bool mentions(std::string_view text) const;
+  // The same for any of the texts, but only among the symbols that it uses from other objects. That
+  // is far quicker where it defines many.
+  bool imports(std::span<const std::string_view> texts) const;
   std::string_view soname() const;
   bool hasConstant(std::string_view text) const;
 

@@ -57,20 +57,37 @@ class Runtime {
   bool isNvidias_ = false, isCuda12_ = false, isAfterCuda11_ = false;
 };
 
+// NVIDIA's runtime and static libraries have to open the driver, so few files need be read. A
+// program with a sanitizer may define dlopen itself, and then needs dlsym.
+bool mayOpenDriver(const LoadedObject& object) {
+  constexpr std::string_view kFunctions[] = {"dlopen", "dlsym"};
+  const bool isOurs = object.soname() == OCELOT_LIBRARY || object.contains(&kRegistration);
+  return !isOurs && object.imports(kFunctions);
+}
+
 void redirect(const LoadedObject& object) {
-  // NVIDIA's runtime has to open the driver. Few other files need be read.
-  if (!object.mentions("dlopen")) return;
-  if (object.soname() == OCELOT_LIBRARY || object.contains(&kRegistration)) return;  // Ours.
-  const int error = errno;
   const Runtime runtime(object);
   if (runtime.state() == Redirection::Missed) runtime.redirect();
-  errno = error;
 }
 
 // A constructor too, for executables built with -pg: those have their own __gmon_start__.
 [[gnu::constructor]] void redirectExecutable() {
   static std::atomic_flag done;
-  if (!done.test_and_set()) redirect(LoadedObject::executable());
+  if (done.test_and_set()) return;
+  const int error = errno;
+  if (const LoadedObject object = LoadedObject::executable(); mayOpenDriver(object))
+    redirect(object);
+  errno = error;
+}
+
+void examine(const LoadedObject& object) {
+  const bool mayHoldNvidiasCode = mayOpenDriver(object);
+  wrapCompilers(object);
+  if (mayHoldNvidiasCode) displaceStaticLibraries(object);
+  if (object.isExecutable() || displaceLibrary(object)) return;
+  closeLibrary(object);
+  noticeDriver(object);
+  if (mayHoldNvidiasCode) redirect(object);
 }
 
 }  // namespace
@@ -81,15 +98,9 @@ Redirection redirectionOf(const LoadedObject& object) { return Runtime(object).s
 // So each is seen just in time, however it was loaded, and dlopen is left as it is.
 extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
   redirectExecutable();
-  const std::optional<LoadedObject> object = LoadedObject::containing(__builtin_return_address(0));
-  // Searching the C++ library's many names would add a millisecond to nearly every start.
-  if (!object || object->soname() == "libstdc++.so.6") return;
-  wrapCompilers(*object);
-  displaceStaticLibraries(*object);
-  if (object->isExecutable() || displaceLibrary(*object)) return;
-  closeLibrary(*object);
-  noticeDriver(*object);
-  redirect(*object);
+  const int error = errno;
+  if (const auto object = LoadedObject::containing(__builtin_return_address(0))) examine(*object);
+  errno = error;
 }
 
 }  // namespace ocelot::preload

@@ -2,8 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <cerrno>
-
 #include "tools/preload/elf_file.h"
 #include "tools/preload/entry_points.h"
 #include "tools/preload/jumps.h"
@@ -29,7 +27,9 @@ struct Library {
   }
 };
 
-void displace(const LoadedObject& object) {
+}  // namespace
+
+void displaceStaticLibraries(const LoadedObject& object) {
   const ElfFile file(object.path());
   if (!file.hasSegments(object.segments())) return;
   Library libraries[] = {{"cublas", "libocelot_cublas.so"},
@@ -42,16 +42,6 @@ void displace(const LoadedObject& object) {
         patcher.write(symbol, jumpTo(target));
     }
   });
-}
-
-}  // namespace
-
-void displaceStaticLibraries(const LoadedObject& object) {
-  // They have to open the driver. Few other files need be read.
-  if (!object.mentions("dlopen")) return;
-  const int error = errno;
-  displace(object);
-  errno = error;
 }
 
 }  // namespace ocelot::preload
