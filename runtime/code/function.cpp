@@ -7,7 +7,7 @@
 #include "runtime/call.h"
 #include "runtime/code/library.h"
 #include "runtime/code/registry.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/machine.h"
 #include "runtime/properties.h"
 

@@ -8,7 +8,7 @@
 
 #include "runtime/code/function.h"
 #include "runtime/code/occupancy.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/properties.h"
 #include "runtime/streams/event.h"
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "runtime/cudart/channels.h"
-#include "runtime/memory/array_region.h"
 #include "runtime/memory/transfer.h"
 #include "runtime/textures/array.h"
+#include "runtime/textures/array_copies.h"
 
 using namespace ocelot::runtime;
 

@@ -4,11 +4,11 @@
 #include "ocelot/trace/host_events.h"
 #include "runtime/call.h"
 #include "runtime/code/registry.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/cudart/face.h"
 #include "runtime/machine.h"
-#include "runtime/memory/array_region.h"
 #include "runtime/memory/transfer.h"
+#include "runtime/textures/array_copies.h"
 
 namespace ocelot::runtime {
 namespace {

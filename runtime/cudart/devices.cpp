@@ -1,7 +1,7 @@
 // Errors, versions, the devices and their primary contexts.
 #include <utility>
 
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/cudart/face.h"
 #include "runtime/errors.h"
 #include "runtime/machine.h"

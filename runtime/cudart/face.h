@@ -7,7 +7,7 @@
 #define CUDA_ENABLE_DEPRECATED
 #include <cuda_runtime_api.h>
 
-#include "runtime/memory/region.h"
+#include "runtime/streams/region.h"
 
 // What nvcc's launch stubs call. Its declaration is in a header that only nvcc can read.
 OCELOT_API cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block,

@@ -2,7 +2,7 @@
 #include "runtime/cudart/face.h"
 #include "runtime/graphs/executable.h"
 #include "runtime/graphs/nodes.h"
-#include "runtime/memory/array_region.h"
+#include "runtime/textures/array_copies.h"
 
 using namespace ocelot::runtime;
 

@@ -3,7 +3,7 @@
 #include "ocelot/trace/generator.h"
 #include "runtime/call.h"
 #include "runtime/code/registry.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/library_call.h"
 #include "runtime/machine.h"
 #include "runtime/streams/announcements.h"

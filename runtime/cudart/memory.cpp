@@ -1,5 +1,5 @@
 #include "runtime/code/registry.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/cudart/face.h"
 #include "runtime/memory/allocations.h"
 

@@ -21,7 +21,7 @@
 #include "runtime/code/launch.h"
 #include "runtime/code/library.h"
 #include "runtime/code/passes.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/machine.h"
 #include "runtime/properties.h"
 #include "support/configuration.h"

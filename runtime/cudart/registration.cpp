@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "runtime/code/registry.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/cudart/face.h"
 #include "runtime/machine.h"
 #include "runtime/per_thread.h"

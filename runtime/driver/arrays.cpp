@@ -2,6 +2,7 @@
 #include "runtime/call.h"
 #include "runtime/memory/transfer.h"
 #include "runtime/textures/array.h"
+#include "runtime/textures/array_copies.h"
 
 using namespace ocelot::runtime;
 

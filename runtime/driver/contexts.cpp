@@ -4,10 +4,10 @@
 #include <set>
 
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
+#include "runtime/contexts/peers.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
-#include "runtime/peers.h"
 #include "runtime/streams/event.h"
 
 using namespace ocelot::runtime;

@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "runtime/call.h"
-#include "runtime/context.h"
-#include "runtime/memory/array_region.h"
+#include "runtime/contexts/context.h"
 #include "runtime/memory/transfer.h"
+#include "runtime/textures/array_copies.h"
 
 using namespace ocelot::runtime;
 

@@ -1,5 +1,5 @@
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/graphs/graph.h"
 #include "runtime/streams/event.h"

@@ -5,7 +5,7 @@
 #include "runtime/code/launch.h"
 #include "runtime/code/library.h"
 #include "runtime/code/occupancy.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/machine.h"
 #include "runtime/properties.h"
 

@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/graphs/executable.h"
 #include "runtime/graphs/nodes.h"
 

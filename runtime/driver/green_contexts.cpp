@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "runtime/call.h"
-#include "runtime/green_context.h"
+#include "runtime/contexts/green_context.h"
 #include "runtime/machine.h"
 #include "runtime/properties.h"
 

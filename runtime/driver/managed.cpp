@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/forward.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/machine.h"

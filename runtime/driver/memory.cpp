@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
 #include "runtime/memory/allocations.h"

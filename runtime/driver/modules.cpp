@@ -4,7 +4,7 @@
 #include "runtime/call.h"
 #include "runtime/code/image.h"
 #include "runtime/code/library.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/machine.h"
 
 using namespace ocelot::runtime;

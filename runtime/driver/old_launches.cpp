@@ -10,7 +10,7 @@
 #include "runtime/call.h"
 #include "runtime/code/function.h"
 #include "runtime/code/launch.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/properties.h"
 
 using namespace ocelot::runtime;

@@ -1,5 +1,5 @@
 // Interoperation with OpenGL.
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/forward.h"
 #include "runtime/opengl/resource.h"
 

@@ -6,7 +6,7 @@
 #include "ocelot/pool.h"
 #include "ocelot/trace/generator.h"
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/machine.h"
 
 namespace ocelot::runtime {

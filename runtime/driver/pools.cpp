@@ -1,6 +1,6 @@
 // The stream-ordered allocator.
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/graphs/graph.h"
 #include "runtime/machine.h"

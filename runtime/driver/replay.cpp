@@ -1,5 +1,5 @@
 // `ocelot replay` runs launches in this library, which has every device and generator.
-#include "runtime/recording/replay.h"
+#include "runtime/replay/replay.h"
 
 #include "runtime/call.h"
 

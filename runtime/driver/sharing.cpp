@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/machine.h"
 #include "runtime/memory/allocations.h"
 #include "runtime/memory/pool.h"
-#include "runtime/sharing/shared_event.h"
 #include "runtime/streams/event.h"
+#include "runtime/streams/shared_event.h"
 
 using namespace ocelot::runtime;
 using ocelot::Address;

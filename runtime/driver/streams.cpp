@@ -1,6 +1,6 @@
 // Streams, and the host functions and word operations in them.
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/streams/word_operations.h"
 
 using namespace ocelot::runtime;

@@ -1,7 +1,7 @@
 // Tensor maps, for the bulk tensor copies.
 #include "executive/tensor/tensor_map.h"
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/properties.h"
 
 using namespace ocelot::runtime;

@@ -1,7 +1,7 @@
 #include "runtime/memory/virtual_memory.h"
 
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/machine.h"
 
 using namespace ocelot::runtime;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/streams/announcements.h"
 

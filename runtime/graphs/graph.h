@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "runtime/graphs/condition.h"
-#include "runtime/graphs/graph_memory.h"
+#include "runtime/memory/graph_memory.h"
 #include "runtime/streams/event.h"
 
 namespace ocelot::runtime {

@@ -9,6 +9,7 @@
 #include "runtime/memory/pool.h"
 #include "runtime/memory/transfer.h"
 #include "runtime/streams/word_operations.h"
+#include "runtime/textures/array_copies.h"
 
 namespace ocelot::runtime {
 namespace {

@@ -6,11 +6,11 @@
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/host_events.h"
 #include "runtime/call.h"
+#include "runtime/contexts/context.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
-#include "runtime/memory/array_region.h"
-#include "runtime/peers.h"
-#include "runtime/streams/stream.h"
+#include "runtime/memory/allocations.h"
+#include "runtime/streams/event.h"
 
 namespace ocelot::runtime {
 namespace {
@@ -98,33 +98,23 @@ Residence check(const Fill& fill, std::uint64_t stream) {
   return residenceOf(fill.destination, fill.extent);
 }
 
-struct Side {
-  CUmemorytype type;
-  const void* host;
-  CUdeviceptr device;
-  CUarray array;
-  std::uint64_t x, y, z, pitch, height;
-};
-
-bool fits(std::uint64_t offset, std::uint64_t length, std::uint64_t limit) {
-  return length <= limit && offset <= limit - length;
+void order(Stream& before, Stream& after) {
+  Event event(before.context().shared(), CU_EVENT_DISABLE_TIMING);
+  event.record(before);
+  event.holdBack(after);
 }
 
-Region regionFrom(const Side& side, const Extent& extent) {
-  Region region{side.device, Place::Any, side.pitch, side.pitch * side.height};
-  switch (side.type) {
-    case CU_MEMORYTYPE_ARRAY: return boxInArray(side.array, side.x, side.y, side.z, extent);
-    case CU_MEMORYTYPE_UNIFIED: break;
-    case CU_MEMORYTYPE_DEVICE: region.place = Place::Device; break;
-    case CU_MEMORYTYPE_HOST:
-      region.address = addressOf(side.host);
-      region.place = Place::Host;
-      break;
-    default: fail(CUDA_ERROR_INVALID_VALUE);
+// The contexts on other devices whose memory the copy touches.
+std::vector<std::shared_ptr<Context>> peersOf(const Copy& copy, const Stream& stream) {
+  std::vector<std::shared_ptr<Context>> peers;
+  if (machine().devices.size() == 1) return peers;
+  for (const Address address : {copy.source.address, copy.destination.address}) {
+    const std::optional<Block> block = allocations().find(address);
+    if (!block || block->kind != AllocationKind::Device) continue;
+    std::shared_ptr<Context> owner = Context::find(block->context);
+    if (owner && owner->device() != stream.context().device()) peers.push_back(std::move(owner));
   }
-  if (extent.height > 1 || extent.depth > 1) require(fits(side.x, extent.width, side.pitch));
-  if (extent.depth > 1) require(fits(side.y, extent.height, side.height));
-  return region.at(side.x, side.y, side.z);
+  return peers;
 }
 
 }  // namespace
@@ -145,13 +135,16 @@ void transfer(Copy copy, CUstream handle, CallForm form) {
       if (!waits) stage(copy);
     }
   }
-  const PeerOrder order(form == CallForm::Plain ? copy : Copy{}, *stream);
+  // A copy that names no stream takes turns with the legacy streams of its peers too.
+  std::vector<std::shared_ptr<Context>> peers;
+  if (form == CallForm::Plain) peers = peersOf(copy, *stream);
+  for (const std::shared_ptr<Context>& peer : peers) order(*peer->legacyStream(), *stream);
   if (waits) {
     stream->run(std::move(copy), promised);
   } else {
     stream->submit(std::move(copy));
   }
-  order.finish();
+  for (const std::shared_ptr<Context>& peer : peers) order(*stream, *peer->legacyStream());
 }
 
 void transfer(const Fill& fill, CUstream handle, CallForm form) {
@@ -180,24 +173,6 @@ Fill planarFill(Address destination, std::uint64_t pitch, std::uint32_t value,
   std::uint64_t widthBytes = 0;
   require(!__builtin_mul_overflow(width, elementBytes, &widthBytes));
   return {{destination, Place::Device, pitch}, {widthBytes, height}, value, elementBytes};
-}
-
-Region boxInArray(CUarray handle, std::uint64_t x, std::uint64_t y, std::uint64_t z,
-                  const Extent& extent) {
-  const ArrayRegion array = regionOf(handle);
-  require(fits(x, extent.width, array.extent.width) &&
-          fits(y, extent.height, array.extent.height) && fits(z, extent.depth, array.extent.depth));
-  return array.region.at(x, y, z);
-}
-
-Copy copyFrom(const CUDA_MEMCPY3D& c) {
-  const Extent extent{c.WidthInBytes, c.Height, c.Depth};
-  if (extent.empty()) return {.extent = extent};
-  const Side destination{c.dstMemoryType, c.dstHost, c.dstDevice, c.dstArray, c.dstXInBytes,
-                         c.dstY,          c.dstZ,    c.dstPitch,  c.dstHeight};
-  const Side source{c.srcMemoryType, c.srcHost, c.srcDevice, c.srcArray, c.srcXInBytes,
-                    c.srcY,          c.srcZ,    c.srcPitch,  c.srcHeight};
-  return {regionFrom(destination, extent), regionFrom(source, extent), extent};
 }
 
 }  // namespace ocelot::runtime

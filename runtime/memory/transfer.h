@@ -1,7 +1,7 @@
 // Validates copies and fills and puts them into streams, with CUDA's rules for when the host waits.
 #pragma once
 
-#include "runtime/memory/region.h"
+#include "runtime/streams/region.h"
 
 namespace ocelot::runtime {
 
@@ -23,12 +23,5 @@ inline Copy linearCopy(Address destination, Place destinationPlace, Address sour
 // `width` counts elements.
 Fill planarFill(Address destination, std::uint64_t pitch, std::uint32_t value,
                 std::uint32_t elementBytes, std::uint64_t width, std::uint64_t height);
-
-// Fails unless the box, which starts `x` bytes into a row, lies in the array.
-Region boxInArray(CUarray array, std::uint64_t x, std::uint64_t y, std::uint64_t z,
-                  const Extent& extent);
-
-// The most general description, to which the others are reduced.
-Copy copyFrom(const CUDA_MEMCPY3D& description);
 
 }  // namespace ocelot::runtime

@@ -6,7 +6,7 @@
 
 #include "ocelot/trace/work_events.h"
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
 

@@ -9,7 +9,7 @@
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/work_events.h"
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/machine.h"
 #include "runtime/streams/library_work.h"
 #include "runtime/streams/word_operations.h"

@@ -1,10 +1,10 @@
 #include "runtime/streams/event.h"
 
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/graphs/capture.h"
-#include "runtime/sharing/shared_event.h"
 #include "runtime/streams/announcements.h"
+#include "runtime/streams/shared_event.h"
 
 namespace ocelot::runtime {
 

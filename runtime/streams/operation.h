@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "executive/device.h"
-#include "runtime/memory/region.h"
+#include "runtime/streams/region.h"
 
 namespace ocelot {
 class LibraryWork;

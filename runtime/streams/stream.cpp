@@ -4,7 +4,7 @@
 
 #include "executive/attachments.h"
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
 #include "runtime/streams/announcements.h"

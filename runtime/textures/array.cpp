@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/memory/allocations.h"
 #include "runtime/properties.h"
 #include "runtime/textures/formats.h"

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 
 namespace ocelot::runtime {
 namespace {

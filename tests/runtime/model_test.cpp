@@ -9,7 +9,7 @@
 #include "ocelot/trace/host_events.h"
 #include "ocelot/trace/work_events.h"
 #include "runtime/call.h"
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/graphs/graph.h"
 #include "runtime/machine.h"
 #include "runtime/memory/allocations.h"

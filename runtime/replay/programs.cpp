@@ -1,4 +1,4 @@
-#include "runtime/recording/programs.h"
+#include "runtime/replay/programs.h"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 
 namespace ocelot::runtime {
 

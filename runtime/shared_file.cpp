@@ -1,4 +1,4 @@
-#include "runtime/sharing/shared_file.h"
+#include "runtime/shared_file.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "runtime/limits.h"
+#include "runtime/contexts/limits.h"
 
 #include <algorithm>
 #include <mutex>

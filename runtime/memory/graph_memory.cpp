@@ -1,10 +1,10 @@
-#include "runtime/graphs/graph_memory.h"
+#include "runtime/memory/graph_memory.h"
 
 #include <algorithm>
 #include <map>
 #include <mutex>
 
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/machine.h"
 
 namespace ocelot::runtime {

@@ -1,12 +1,11 @@
-#include "runtime/peers.h"
+#include "runtime/contexts/peers.h"
 
 #include <algorithm>
 #include <mutex>
+#include <vector>
 
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 #include "runtime/machine.h"
-#include "runtime/memory/allocations.h"
-#include "runtime/streams/event.h"
 
 namespace ocelot::runtime {
 namespace {
@@ -30,12 +29,6 @@ void updateDevices(const Link& changed) {
                                    return link.context->device() == device &&
                                           link.peer->device() == peer;
                                  }));
-}
-
-void order(Stream& before, Stream& after) {
-  Event event(before.context().shared(), CU_EVENT_DISABLE_TIMING);
-  event.record(before);
-  event.holdBack(after);
 }
 
 }  // namespace
@@ -67,22 +60,6 @@ void forgetPeersOf(const Context& context) {
     std::erase(links(), link);
     updateDevices(link);
   }
-}
-
-PeerOrder::PeerOrder(const Copy& copy, Stream& stream) : stream_(stream) {
-  if (machine().devices.size() == 1) return;
-  for (const Address address : {copy.source.address, copy.destination.address}) {
-    const std::optional<Block> block = allocations().find(address);
-    if (!block || block->kind != AllocationKind::Device) continue;
-    std::shared_ptr<Context> owner = Context::find(block->context);
-    if (!owner || owner->device() == stream.context().device()) continue;
-    order(*owner->legacyStream(), stream);
-    others_.push_back(std::move(owner));
-  }
-}
-
-void PeerOrder::finish() const {
-  for (const std::shared_ptr<Context>& other : others_) order(stream_, *other->legacyStream());
 }
 
 }  // namespace ocelot::runtime

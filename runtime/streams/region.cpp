@@ -1,4 +1,4 @@
-#include "runtime/memory/region.h"
+#include "runtime/streams/region.h"
 
 #include <algorithm>
 #include <cstring>

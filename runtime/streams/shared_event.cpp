@@ -1,4 +1,4 @@
-#include "runtime/sharing/shared_event.h"
+#include "runtime/streams/shared_event.h"
 
 #include "runtime/streams/thread_pool.h"
 

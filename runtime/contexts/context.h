@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/limits.h"
+#include "runtime/contexts/limits.h"
 #include "runtime/streams/stream.h"
 
 namespace ocelot::runtime {

@@ -1,4 +1,4 @@
-#include "runtime/green_context.h"
+#include "runtime/contexts/green_context.h"
 
 #include <map>
 #include <mutex>

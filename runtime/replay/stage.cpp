@@ -1,4 +1,4 @@
-#include "runtime/recording/stage.h"
+#include "runtime/replay/stage.h"
 
 #include <fmt/core.h>
 
@@ -13,7 +13,7 @@
 #include "runtime/machine.h"
 #include "runtime/memory/transfer.h"
 #include "runtime/memory/virtual_memory.h"
-#include "runtime/recording/programs.h"
+#include "runtime/replay/programs.h"
 #include "runtime/streams/announcements.h"
 #include "support/text.h"
 #include "trace/checkpoint/comparison.h"

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "runtime/sharing/shared_file.h"
+#include "runtime/shared_file.h"
 #include "runtime/streams/work_queue.h"
 
 namespace ocelot::runtime {

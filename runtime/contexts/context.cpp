@@ -1,4 +1,4 @@
-#include "runtime/context.h"
+#include "runtime/contexts/context.h"
 
 #include <algorithm>
 #include <bit>
@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "runtime/call.h"
+#include "runtime/contexts/peers.h"
 #include "runtime/graphs/capture.h"
 #include "runtime/machine.h"
 #include "runtime/memory/allocations.h"
-#include "runtime/peers.h"
 #include "runtime/per_thread.h"
 #include "runtime/streams/announcements.h"
 #include "runtime/streams/event.h"

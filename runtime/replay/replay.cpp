@@ -1,11 +1,11 @@
-#include "runtime/recording/replay.h"
+#include "runtime/replay/replay.h"
 
 #include <fmt/core.h>
 
 #include "runtime/errors.h"
 #include "runtime/machine.h"
-#include "runtime/recording/stage.h"
 #include "runtime/recording/watched_run.h"
+#include "runtime/replay/stage.h"
 #include "support/process_findings.h"
 #include "support/text.h"
 #include "trace/checkpoint/comparison.h"
