@@ -15,46 +15,37 @@ CUDA_ARRAY3D_DESCRIPTOR descriptionOf(const cudaChannelFormatDesc* channels, cud
   return {extent.width, extent.height, extent.depth, format.name, format.channels, flags};
 }
 
-// One side of a copy: a place in the first slice of an array, or else linear memory.
-struct Side {
-  bool isArray;
-  const void* memory;
-  size_t x = 0, y = 0, pitch = 0;
-
-  CUarray array() const { return asTwin<CUarray>(memory); }
-};
-
-Side inArray(cudaArray_const_t array, size_t x, size_t y) { return {true, array, x, y}; }
-Side inMemory(const void* memory, size_t pitch = 0) { return {false, memory, 0, 0, pitch}; }
-
-// The direction of the copy, with no bytes yet.
-Copy directed(const Side& to, const Side& from, cudaMemcpyKind kind) {
-  Copy copy = copyOf(nullptr, nullptr, 0, kind);
-  require(!(to.isArray && copy.destination.place == Place::Host) &&
-              !(from.isArray && copy.source.place == Place::Host),
-          cudaErrorInvalidMemcpyDirection);
-  return copy;
+// The direction of a copy says later where linear memory is.
+CopySide arrayAt(cudaArray_const_t array, size_t x, size_t y) {
+  return inArray(asTwin<CUarray>(static_cast<const void*>(array))).at(x, y);
+}
+CopySide linear(const void* memory, size_t pitch = 0) {
+  return inMemory(addressOf(memory), Place::Any, pitch);
 }
 
-Region boxOf(const Side& side, Place place, const Extent& extent) {
-  if (side.isArray) return boxInArray(side.array(), side.x, side.y, 0, extent);
-  require(extent.height == 1 || extent.width <= side.pitch, cudaErrorInvalidPitchValue);
-  return {addressOf(side.memory), place, side.pitch};
+void direct(CopySide& to, CopySide& from, cudaMemcpyKind kind) {
+  const Direction direction = directionOf(kind);
+  require(
+      !(to.array && direction.to == Place::Host) && !(from.array && direction.from == Place::Host),
+      cudaErrorInvalidMemcpyDirection);
+  to.place = direction.to;
+  from.place = direction.from;
 }
 
-Copy boxCopy(const Side& to, const Side& from, const Extent& extent, cudaMemcpyKind kind) {
-  Copy copy = directed(to, from, kind);
-  if (extent.empty()) return copy;
-  return {boxOf(to, copy.destination.place, extent), boxOf(from, copy.source.place, extent),
-          extent};
+Copy boxCopy(const CopySide& to, const CopySide& from, const Extent& extent) {
+  for (const CopySide* side : {&to, &from}) {
+    require(side->array || extent.height <= 1 || extent.width <= side->pitch,
+            cudaErrorInvalidPitchValue);
+  }
+  return copyFrom(describeCopy(to, from, extent));
 }
 
 // Walks through bytes that go on from the end of one row of an array to the start of the next.
 class Cursor {
  public:
-  Cursor(const Side& start, size_t bytes) : side_(start) {
-    if (!start.isArray) return;
-    const Extent extent = regionOf(start.array()).extent;
+  Cursor(const CopySide& start, size_t bytes) : side_(start) {
+    if (!start.array) return;
+    const Extent extent = regionOf(*start.array).extent;
     const size_t total = extent.width * extent.height;
     require(start.x <= total && start.y < extent.height && bytes <= total &&
             start.y * extent.width + start.x <= total - bytes);
@@ -62,33 +53,33 @@ class Cursor {
     advance(0);
   }
 
-  size_t restOfRow() const { return side_.isArray ? rowBytes_ - side_.x : ~size_t{0}; }
-  bool hasRowsOf(size_t bytes) const { return !side_.isArray || bytes == rowBytes_; }
+  size_t restOfRow() const { return side_.array ? rowBytes_ - side_.x : ~size_t{0}; }
+  bool hasRowsOf(size_t bytes) const { return !side_.array || bytes == rowBytes_; }
 
-  Side take(const Extent& extent) {
+  CopySide take(const Extent& extent) {
     side_.pitch = extent.width;
-    const Side taken = side_;
+    const CopySide taken = side_;
     advance(extent.width * extent.height);
     return taken;
   }
 
  private:
   void advance(size_t bytes) {
-    if (side_.isArray) {
+    if (side_.array) {
       side_.y += (side_.x + bytes) / rowBytes_;
       side_.x = (side_.x + bytes) % rowBytes_;
     } else {
-      side_.memory = pointerTo(addressOf(side_.memory) + bytes);
+      side_.address += bytes;
     }
   }
 
-  Side side_;
+  CopySide side_;
   size_t rowBytes_ = 0;
 };
 
-void copyRun(const Side& to, const Side& from, size_t bytes, cudaMemcpyKind kind,
-             cudaStream_t stream, CallForm form) {
-  directed(to, from, kind);
+void copyRun(CopySide to, CopySide from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream,
+             CallForm form) {
+  direct(to, from, kind);
   if (bytes == 0) return;
   Cursor destination(to, bytes), source(from, bytes);
   while (bytes != 0) {
@@ -96,14 +87,15 @@ void copyRun(const Side& to, const Side& from, size_t bytes, cudaMemcpyKind kind
     if (destination.hasRowsOf(piece.width) && source.hasRowsOf(piece.width)) {
       piece.height = bytes / piece.width;
     }
-    transfer(boxCopy(destination.take(piece), source.take(piece), piece, kind), stream, form);
+    transfer(boxCopy(destination.take(piece), source.take(piece), piece), stream, form);
     bytes -= piece.width * piece.height;
   }
 }
 
-void copyBox(const Side& to, const Side& from, size_t width, size_t height, cudaMemcpyKind kind,
+void copyBox(CopySide to, CopySide from, size_t width, size_t height, cudaMemcpyKind kind,
              cudaStream_t stream, CallForm form) {
-  transfer(boxCopy(to, from, {width, height}, kind), stream, form);
+  direct(to, from, kind);
+  transfer(boxCopy(to, from, {width, height}), stream, form);
 }
 
 }  // namespace
@@ -178,21 +170,21 @@ OCELOT_FORWARD(cudaMipmappedArrayGetMemoryRequirements, cuMipmappedArrayGetMemor
   }
 
 // clang-format off
-BOTH_COPIES(cudaMemcpyToArray, copyRun, (inArray(to, x, y), inMemory(from), bytes),
+BOTH_COPIES(cudaMemcpyToArray, copyRun, (arrayAt(to, x, y), linear(from), bytes),
             cudaArray_t to, size_t x, size_t y, const void* from, size_t bytes)
-BOTH_COPIES(cudaMemcpyFromArray, copyRun, (inMemory(to), inArray(from, x, y), bytes),
+BOTH_COPIES(cudaMemcpyFromArray, copyRun, (linear(to), arrayAt(from, x, y), bytes),
             void* to, cudaArray_const_t from, size_t x, size_t y, size_t bytes)
-PLAIN_COPY(cudaMemcpyArrayToArray, copyRun, (inArray(to, toX, toY), inArray(from, x, y), bytes),
+PLAIN_COPY(cudaMemcpyArrayToArray, copyRun, (arrayAt(to, toX, toY), arrayAt(from, x, y), bytes),
            cudaArray_t to, size_t toX, size_t toY, cudaArray_const_t from, size_t x, size_t y,
            size_t bytes)
-BOTH_COPIES(cudaMemcpy2DToArray, copyBox, (inArray(to, x, y), inMemory(from, pitch), width, height),
+BOTH_COPIES(cudaMemcpy2DToArray, copyBox, (arrayAt(to, x, y), linear(from, pitch), width, height),
             cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width,
             size_t height)
-BOTH_COPIES(cudaMemcpy2DFromArray, copyBox, (inMemory(to, pitch), inArray(from, x, y), width, height),
+BOTH_COPIES(cudaMemcpy2DFromArray, copyBox, (linear(to, pitch), arrayAt(from, x, y), width, height),
             void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
             size_t height)
 PLAIN_COPY(cudaMemcpy2DArrayToArray, copyBox,
-           (inArray(to, toX, toY), inArray(from, x, y), width, height),
+           (arrayAt(to, toX, toY), arrayAt(from, x, y), width, height),
            cudaArray_t to, size_t toX, size_t toY, cudaArray_const_t from, size_t x, size_t y,
            size_t width, size_t height)
 // clang-format on

@@ -13,21 +13,6 @@
 namespace ocelot::runtime {
 namespace {
 
-struct Direction {
-  Place from, to;
-};
-
-Direction directionOf(cudaMemcpyKind kind) {
-  switch (kind) {
-    case cudaMemcpyHostToHost: return {Place::Host, Place::Host};
-    case cudaMemcpyHostToDevice: return {Place::Host, Place::Device};
-    case cudaMemcpyDeviceToHost: return {Place::Device, Place::Host};
-    case cudaMemcpyDeviceToDevice: return {Place::Device, Place::Device};
-    case cudaMemcpyDefault: return {Place::Any, Place::Any};
-  }
-  fail(cudaErrorInvalidMemcpyDirection);
-}
-
 void* partOfSymbol(const void* symbol, size_t bytes, size_t offset, Place claimed,
                    AccessKind access) {
   const Module::Variable variable = registry().variable(Context::current(), symbol);
@@ -62,21 +47,25 @@ Fill volumeFill(const cudaPitchedPtr& volume, int value, const cudaExtent& exten
   return fill;
 }
 
-// One side of a cudaMemcpy3DParms, in the driver's terms.
-struct VolumeSide {
-  CUmemorytype type;
-  CUarray array = nullptr;
-  size_t elementBytes = 1;  // The unit of the x coordinate.
-};
-
-VolumeSide sideOf(cudaArray_t array, const cudaPitchedPtr& linear, Place place) {
+CopySide sideOf(cudaArray_t array, const cudaPitchedPtr& linear, Place place) {
   require((array == nullptr) != (linear.ptr == nullptr));
-  if (array == nullptr) {
-    if (place == Place::Any) return {CU_MEMORYTYPE_UNIFIED};
-    return {place == Place::Host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE};
-  }
-  auto* const handle = reinterpret_cast<CUarray>(array);
-  return {CU_MEMORYTYPE_ARRAY, handle, regionOf(handle).elementBytes};
+  return array != nullptr ? inArray(asTwin<CUarray>(array))
+                          : inMemory(addressOf(linear.ptr), place, linear.pitch, linear.ysize);
+}
+
+// Once an array takes part, the runtime counts the width and both x coordinates in its elements.
+size_t unitOf(const CopySide& to, const CopySide& from) {
+  const size_t ofTo = to.array ? regionOf(*to.array).elementBytes : 1;
+  const size_t ofFrom = from.array ? regionOf(*from.array).elementBytes : 1;
+  require(!to.array || !from.array || ofTo == ofFrom);
+  return std::max(ofTo, ofFrom);
+}
+
+cudaMemcpyKind kindOf(Place from, Place to) {
+  if (from == Place::Any || to == Place::Any) return cudaMemcpyDefault;
+  const bool toHost = to == Place::Host;
+  if (from == Place::Host) return toHost ? cudaMemcpyHostToHost : cudaMemcpyHostToDevice;
+  return toHost ? cudaMemcpyDeviceToHost : cudaMemcpyDeviceToDevice;
 }
 
 Copy peerVolumeCopy(const cudaMemcpy3DPeerParms& p) {
@@ -95,31 +84,44 @@ Copy peerCopy(void* destination, int destinationDevice, const void* source, int 
 
 }  // namespace
 
+Direction directionOf(cudaMemcpyKind kind) {
+  switch (kind) {
+    case cudaMemcpyHostToHost: return {Place::Host, Place::Host};
+    case cudaMemcpyHostToDevice: return {Place::Host, Place::Device};
+    case cudaMemcpyDeviceToHost: return {Place::Device, Place::Host};
+    case cudaMemcpyDeviceToDevice: return {Place::Device, Place::Device};
+    case cudaMemcpyDefault: return {Place::Any, Place::Any};
+  }
+  fail(cudaErrorInvalidMemcpyDirection);
+}
+
+// As on a GPU, nothing else about an empty copy is checked.
 Copy copyOf(void* destination, const void* source, size_t bytes, cudaMemcpyKind kind) {
+  if (bytes == 0) return {};
   const auto [from, to] = directionOf(kind);
   return linearCopy(addressOf(destination), to, addressOf(source), from, bytes);
 }
 
 Copy copyToSymbol(const void* symbol, const void* source, size_t bytes, size_t offset,
                   cudaMemcpyKind kind) {
+  if (bytes == 0) return {};
   return copyOf(partOfSymbol(symbol, bytes, offset, directionOf(kind).to, AccessKind::Write),
                 source, bytes, kind);
 }
 
 Copy copyFromSymbol(void* destination, const void* symbol, size_t bytes, size_t offset,
                     cudaMemcpyKind kind) {
+  if (bytes == 0) return {};
   return copyOf(destination,
                 partOfSymbol(symbol, bytes, offset, directionOf(kind).from, AccessKind::Read),
                 bytes, kind);
 }
 
-// Once an array takes part, the width and both x coordinates count its elements.
 CUDA_MEMCPY3D driverFormOf(const cudaMemcpy3DParms& p) {
   const Direction direction = directionOf(p.kind);
-  const VolumeSide from = sideOf(p.srcArray, p.srcPtr, direction.from);
-  const VolumeSide to = sideOf(p.dstArray, p.dstPtr, direction.to);
-  require(from.array == nullptr || to.array == nullptr || from.elementBytes == to.elementBytes);
-  const size_t elementBytes = std::max(from.elementBytes, to.elementBytes);
+  const CopySide from = sideOf(p.srcArray, p.srcPtr, direction.from);
+  const CopySide to = sideOf(p.dstArray, p.dstPtr, direction.to);
+  const size_t unit = unitOf(to, from);
   if (p.extent.height > 1 || p.extent.depth > 1) {
     const auto fits = [&p](const cudaPitchedPtr& linear) {
       return linear.ptr == nullptr || (p.extent.width <= linear.pitch &&
@@ -127,27 +129,22 @@ CUDA_MEMCPY3D driverFormOf(const cudaMemcpy3DParms& p) {
     };
     require(fits(p.srcPtr) && fits(p.dstPtr), cudaErrorInvalidPitchValue);
   }
-  return {.srcXInBytes = p.srcPos.x * elementBytes,
-          .srcY = p.srcPos.y,
-          .srcZ = p.srcPos.z,
-          .srcMemoryType = from.type,
-          .srcHost = p.srcPtr.ptr,
-          .srcDevice = addressOf(p.srcPtr.ptr),
-          .srcArray = from.array,
-          .srcPitch = p.srcPtr.pitch,
-          .srcHeight = p.srcPtr.ysize,
-          .dstXInBytes = p.dstPos.x * elementBytes,
-          .dstY = p.dstPos.y,
-          .dstZ = p.dstPos.z,
-          .dstMemoryType = to.type,
-          .dstHost = p.dstPtr.ptr,
-          .dstDevice = addressOf(p.dstPtr.ptr),
-          .dstArray = to.array,
-          .dstPitch = p.dstPtr.pitch,
-          .dstHeight = p.dstPtr.ysize,
-          .WidthInBytes = p.extent.width * elementBytes,
-          .Height = p.extent.height,
-          .Depth = p.extent.depth};
+  return describeCopy(to.at(p.dstPos.x * unit, p.dstPos.y, p.dstPos.z),
+                      from.at(p.srcPos.x * unit, p.srcPos.y, p.srcPos.z),
+                      {p.extent.width * unit, p.extent.height, p.extent.depth});
+}
+
+cudaMemcpy3DParms runtimeFormOf(const CUDA_MEMCPY3D& c) {
+  const CopySide from = sourceOf(c), to = destinationOf(c);
+  const size_t unit = unitOf(to, from);
+  return {asTwin<cudaArray_t>(from.array.value_or(nullptr)),
+          {from.x / unit, from.y, from.z},
+          {pointerTo(from.address), from.pitch, 0, from.rows},
+          asTwin<cudaArray_t>(to.array.value_or(nullptr)),
+          {to.x / unit, to.y, to.z},
+          {pointerTo(to.address), to.pitch, 0, to.rows},
+          {c.WidthInBytes / unit, c.Height, c.Depth},
+          kindOf(from.place, to.place)};
 }
 
 }  // namespace ocelot::runtime
@@ -179,7 +176,7 @@ TRANSFER(cudaMemcpy3D, copyFrom(driverFormOf(required(parameters))),
          const cudaMemcpy3DParms* parameters)
 TRANSFER(cudaMemcpy3DPeer, peerVolumeCopy(required(parameters)),
          const cudaMemcpy3DPeerParms* parameters)
-TRANSFER(cudaMemset, planarFill(addressOf(to), bytes, value, 1, bytes, 1),
+TRANSFER(cudaMemset, planarFill(addressOf(to), 0, value, 1, bytes, 1),
          void* to, int value, size_t bytes)
 TRANSFER(cudaMemset2D, planarFill(addressOf(to), pitch, value, 1, width, height),
          void* to, size_t pitch, int value, size_t width, size_t height)

@@ -18,11 +18,17 @@ namespace ocelot::runtime {
 
 inline Dim3 shapeOf(const dim3& shape) { return {shape.x, shape.y, shape.z}; }
 
+struct Direction {
+  Place from, to;
+};
+Direction directionOf(cudaMemcpyKind kind);
+
 Copy copyOf(void* destination, const void* source, size_t bytes, cudaMemcpyKind kind);
 Copy copyToSymbol(const void* symbol, const void* source, size_t bytes, size_t offset,
                   cudaMemcpyKind kind);
 Copy copyFromSymbol(void* destination, const void* symbol, size_t bytes, size_t offset,
                     cudaMemcpyKind kind);
 CUDA_MEMCPY3D driverFormOf(const cudaMemcpy3DParms& parameters);
+cudaMemcpy3DParms runtimeFormOf(const CUDA_MEMCPY3D& description);
 
 }  // namespace ocelot::runtime

@@ -8,45 +8,6 @@ using namespace ocelot::runtime;
 
 namespace {
 
-cudaMemcpyKind kindOf(CUmemorytype from, CUmemorytype to) {
-  if (from == CU_MEMORYTYPE_UNIFIED || to == CU_MEMORYTYPE_UNIFIED) return cudaMemcpyDefault;
-  const bool toHost = to == CU_MEMORYTYPE_HOST;
-  if (from == CU_MEMORYTYPE_HOST) return toHost ? cudaMemcpyHostToHost : cudaMemcpyHostToDevice;
-  return toHost ? cudaMemcpyDeviceToHost : cudaMemcpyDeviceToDevice;
-}
-
-struct Side {
-  cudaArray_t array = nullptr;
-  cudaPitchedPtr linear{};
-  size_t elementBytes = 1;
-};
-
-Side sideOf(CUmemorytype type, const void* host, CUdeviceptr device, CUarray array, size_t pitch,
-            size_t rows) {
-  if (type == CU_MEMORYTYPE_ARRAY) {
-    return {reinterpret_cast<cudaArray_t>(array), {}, regionOf(array).elementBytes};
-  }
-  return {
-      nullptr,
-      {type == CU_MEMORYTYPE_HOST ? const_cast<void*>(host) : pointerTo(device), pitch, 0, rows}};
-}
-
-cudaMemcpy3DParms runtimeFormOf(const CUDA_MEMCPY3D& c) {
-  const Side from =
-      sideOf(c.srcMemoryType, c.srcHost, c.srcDevice, c.srcArray, c.srcPitch, c.srcHeight);
-  const Side to =
-      sideOf(c.dstMemoryType, c.dstHost, c.dstDevice, c.dstArray, c.dstPitch, c.dstHeight);
-  const size_t width = c.WidthInBytes / std::max(from.elementBytes, to.elementBytes);
-  return {from.array,
-          {c.srcXInBytes / from.elementBytes, c.srcY, c.srcZ},
-          from.linear,
-          to.array,
-          {c.dstXInBytes / to.elementBytes, c.dstY, c.dstZ},
-          to.linear,
-          {width, c.Height, c.Depth},
-          kindOf(c.srcMemoryType, c.dstMemoryType)};
-}
-
 // Only a copy is laid out differently.
 CUgraphNodeParams driverFormOf(const cudaGraphNodeParams& parameters) {
   auto converted = asTwin<CUgraphNodeParams>(parameters);
@@ -90,7 +51,7 @@ NODE_CALLS(Memset, , asTwin<CUDA_MEMSET_NODE_PARAMS>(required(given)),
 OCELOT_API cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node,
                                                     cudaMemcpy3DParms* parameters) {
   return runtimeCall(__func__, [&] {
-    required(parameters) = runtimeFormOf(parametersOf(Node::of(node)->as<CopyNode>()));
+    required(parameters) = runtimeFormOf(describeCopy(Node::of(node)->as<Copy>()));
   });
 }
 

@@ -215,12 +215,11 @@ void copy3D(Call& call) {
 }
 
 void fill1D(Call& call) {
-  submitTransfer(call.grid, planarFill(call[0], 0, call[1] & 0xff, 1, call[2], 1), call[3]);
+  submitTransfer(call.grid, planarFill(call[0], 0, call[1], 1, call[2], 1), call[3]);
 }
 
 void fill2D(Call& call) {
-  submitTransfer(call.grid, planarFill(call[0], call[1], call[2] & 0xff, 1, call[3], call[4]),
-                 call[5]);
+  submitTransfer(call.grid, planarFill(call[0], call[1], call[2], 1, call[3], call[4]), call[5]);
 }
 
 void fill3D(Call& call) {

@@ -9,16 +9,16 @@ using namespace ocelot::runtime;
 namespace {
 
 // The one-dimensional copies reach only an array's first row.
-Region inRow(CUarray array, size_t offset, size_t bytes) {
-  return boxInArray(array, offset, 0, 0, {bytes});
+Copy rowCopy(const CopySide& to, const CopySide& from, size_t bytes) {
+  return copyFrom(describeCopy(to, from, {bytes}));
 }
 
 Copy toArray(CUarray to, size_t offset, ocelot::Address from, Place place, size_t bytes) {
-  return {inRow(to, offset, bytes), {from, place}, {bytes}};
+  return rowCopy(inArray(to).at(offset), inMemory(from, place), bytes);
 }
 
 Copy fromArray(ocelot::Address to, Place place, CUarray from, size_t offset, size_t bytes) {
-  return {{to, place}, inRow(from, offset, bytes), {bytes}};
+  return rowCopy(inMemory(to, place), inArray(from).at(offset), bytes);
 }
 
 // No array is sparse, has deferred mapping, or has planes. A GPU gives this answer for the others.
@@ -122,6 +122,6 @@ COPY(cuMemcpyAtoHAsync_v2, stream, Async, fromArray(addressOf(to), Place::Host, 
 COPY(cuMemcpyAtoD_v2, nullptr, Plain, fromArray(to, Place::Device, from, offset, bytes),
      CUdeviceptr to, CUarray from, size_t offset, size_t bytes)
 COPY(cuMemcpyAtoA_v2, nullptr, Plain,
-     toArray(to, toOffset, inRow(from, fromOffset, bytes).address, Place::Device, bytes),
+     rowCopy(inArray(to).at(toOffset), inArray(from).at(fromOffset), bytes),
      CUarray to, size_t toOffset, CUarray from, size_t fromOffset, size_t bytes)
 // clang-format on

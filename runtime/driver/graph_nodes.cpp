@@ -5,6 +5,7 @@
 #include "runtime/contexts/context.h"
 #include "runtime/graphs/executable.h"
 #include "runtime/graphs/nodes.h"
+#include "runtime/textures/array_copies.h"
 
 using namespace ocelot::runtime;
 
@@ -148,7 +149,7 @@ OCELOT_API CUresult cuGraphKernelNodeGetParams_v2(CUgraphNode node,
 
 OCELOT_API CUresult cuGraphMemcpyNodeGetParams(CUgraphNode node, CUDA_MEMCPY3D* parameters) {
   return driverCall(__func__,
-                    [&] { required(parameters) = parametersOf(Node::of(node)->as<CopyNode>()); });
+                    [&] { required(parameters) = describeCopy(Node::of(node)->as<Copy>()); });
 }
 
 OCELOT_API CUresult cuGraphMemsetNodeGetParams(CUgraphNode node,

@@ -129,7 +129,6 @@ CUresult verdictOn(const Capture& capture) {
 
 struct ToPayload {
   Payload operator()(KernelLaunch& kernel) const { return KernelNode{std::move(kernel)}; }
-  Payload operator()(Copy& copy) const { return CopyNode{std::move(copy)}; }
   Payload operator()(Task&) const { fail(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED); }
   Payload operator()(NamedTask&) const { fail(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED); }
   Payload operator()(auto& work) const { return std::move(work); }

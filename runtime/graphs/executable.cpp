@@ -12,8 +12,8 @@ namespace {
 using UpdateInfo = CUgraphExecUpdateResultInfo;
 
 bool isStridedCopy(const Payload& payload) {
-  const auto* const node = std::get_if<CopyNode>(&payload);
-  return node != nullptr && (node->copy.extent.height > 1 || node->copy.extent.depth > 1);
+  const auto* const copy = std::get_if<Copy>(&payload);
+  return copy != nullptr && (copy->extent.height > 1 || copy->extent.depth > 1);
 }
 
 std::optional<int> priorityOf(cuuint64_t flags, int ofStream) {

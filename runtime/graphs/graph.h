@@ -27,11 +27,6 @@ struct KernelNode {
   std::vector<void*> arguments;  // Lent to the application when it reads the parameters.
 };
 
-struct CopyNode {
-  Copy copy;
-  std::optional<CUDA_MEMCPY3D> described;  // If it was given in this form.
-};
-
 struct ChildNode {
   std::shared_ptr<Graph> graph;
 };
@@ -59,7 +54,7 @@ struct ConditionalNode {
   std::vector<CUgraph> bodyHandles;  // Lent to the application.
 };
 
-struct Payload : std::variant<EmptyNode, KernelNode, CopyNode, Fill, HostCall, WordOperations,
+struct Payload : std::variant<EmptyNode, KernelNode, Copy, Fill, HostCall, WordOperations,
                               ChildNode, EventRecordNode, EventWaitNode, AllocateNode, FreeNode,
                               ConditionalNode, LibraryCall> {
   using variant::variant;

@@ -65,16 +65,6 @@ Node& adoptChild(Graph& graph, const Dependencies& after, CUgraph handle) {
   return node;
 }
 
-CUmemorytype typeOf(const Region& region) {
-  if (region.owner) failUnsupported("reading a captured copy to or from an array");
-  if (region.place == Place::Any) return CU_MEMORYTYPE_UNIFIED;
-  return region.place == Place::Host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
-}
-
-std::size_t rowsOf(const Region& region) {
-  return region.pitch != 0 ? region.slicePitch / region.pitch : 0;
-}
-
 // The runtime knows a kernel by its host function, if it has one.
 const void* nameOf(const KernelLaunch& kernel) {
   if (thisCall().face == Face::Driver) return kernel.function->handle();
@@ -96,14 +86,10 @@ Payload payloadOf(const CUDA_KERNEL_NODE_PARAMS_v2& p) {
 
 Payload payloadOf(const Copy& copy) {
   validate(copy);
-  return CopyNode{copy};
+  return copy;
 }
 
-Payload payloadOf(const CUDA_MEMCPY3D& parameters) {
-  const Copy copy = copyFrom(parameters);
-  validate(copy);
-  return CopyNode{copy, parameters};
-}
+Payload payloadOf(const CUDA_MEMCPY3D& parameters) { return payloadOf(copyFrom(parameters)); }
 
 Payload payloadOf(const CUDA_MEMSET_NODE_PARAMS& p) {
   const Fill fill = planarFill(p.dst, p.pitch, p.value, p.elementSize, p.width, p.height);
@@ -203,24 +189,6 @@ CUDA_KERNEL_NODE_PARAMS_v1 parametersOf(KernelNode& node) {
           block.z,
           launch.dynamicSharedBytes,
           node.arguments.data()};
-}
-
-CUDA_MEMCPY3D parametersOf(const CopyNode& node) {
-  if (node.described) return *node.described;
-  const auto& [to, from, extent] = node.copy;
-  return {.srcMemoryType = typeOf(from),
-          .srcHost = pointerTo(from.address),
-          .srcDevice = from.address,
-          .srcPitch = from.pitch,
-          .srcHeight = rowsOf(from),
-          .dstMemoryType = typeOf(to),
-          .dstHost = pointerTo(to.address),
-          .dstDevice = to.address,
-          .dstPitch = to.pitch,
-          .dstHeight = rowsOf(to),
-          .WidthInBytes = extent.width,
-          .Height = extent.height,
-          .Depth = extent.depth};
 }
 
 CUlaunchAttributeValue attributeOf(const KernelNode& node, CUlaunchAttributeID which) {

@@ -24,7 +24,6 @@ void addNode(CUgraphNode* node, CUgraph graph, const CUgraphNode* dependencies, 
              Payload payload);
 
 CUDA_KERNEL_NODE_PARAMS_v1 parametersOf(KernelNode& node);
-CUDA_MEMCPY3D parametersOf(const CopyNode& node);
 
 CUlaunchAttributeValue attributeOf(const KernelNode& node, CUlaunchAttributeID which);
 void setAttribute(KernelNode& node, CUlaunchAttributeID which, const CUlaunchAttributeValue& value);

@@ -15,7 +15,7 @@ namespace {
 // Nothing for a node that is not plain work.
 std::optional<Operation> workOf(const Payload& payload) {
   if (const auto* const kernel = std::get_if<KernelNode>(&payload)) return kernel->kernel;
-  if (const auto* const copy = std::get_if<CopyNode>(&payload)) return copy->copy;
+  if (const auto* const copy = std::get_if<Copy>(&payload)) return *copy;
   if (const auto* const fill = std::get_if<Fill>(&payload)) return *fill;
   if (const auto* const call = std::get_if<HostCall>(&payload)) return *call;
   if (const auto* const words = std::get_if<WordOperations>(&payload)) return *words;

@@ -172,6 +172,7 @@ Fill planarFill(Address destination, std::uint64_t pitch, std::uint32_t value,
   require(elementBytes == 1 || elementBytes == 2 || elementBytes == 4);
   std::uint64_t widthBytes = 0;
   require(!__builtin_mul_overflow(width, elementBytes, &widthBytes));
+  value &= ~std::uint32_t{0} >> (32 - 8 * elementBytes);
   return {{destination, Place::Device, pitch}, {widthBytes, height}, value, elementBytes};
 }
 

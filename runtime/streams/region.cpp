@@ -23,7 +23,7 @@ std::uint64_t rowOffset(const Region& region, std::uint64_t y, std::uint64_t z) 
 
 void fillRow(std::byte* row, const Fill& fill) {
   if (fill.elementBytes == 1) {
-    std::memset(row, static_cast<int>(fill.value & 0xff), fill.extent.width);
+    std::memset(row, static_cast<int>(fill.value), fill.extent.width);
     return;
   }
   constexpr std::uint64_t kChunk = 16384;

@@ -39,6 +39,7 @@ struct Region {
 struct Copy {
   Region destination, source;
   Extent extent;
+  std::shared_ptr<const CUDA_MEMCPY3D> described;  // If it came in this form, to be read back.
 };
 
 struct Fill {
