@@ -4,6 +4,7 @@
 
 #include "runtime/call.h"
 #include "runtime/contexts/context.h"
+#include "runtime/graphs/capture.h"
 #include "runtime/memory/transfer.h"
 #include "runtime/textures/array_copies.h"
 
@@ -47,15 +48,27 @@ Fill fillWith(Element value, CUdeviceptr to, size_t width, size_t height = 1, si
   return planarFill(to, pitch, value, sizeof value, width, height);
 }
 
+struct BatchCopy {
+  Copy copy;
+  CallForm form;
+};
+
 // A batch is refused as a whole, and needs a stream other than the legacy one.
-void transferBatch(const std::vector<Copy>& copies, CUstream stream) {
-  require(!copies.empty() && Stream::of(stream)->kind() != Stream::Kind::Legacy);
-  for (const Copy& copy : copies) validate(copy);
-  for (const Copy& copy : copies) transfer(copy, stream, CallForm::Async);
+void transferBatch(const std::vector<BatchCopy>& copies, CUstream handle) {
+  const std::shared_ptr<Stream> stream = Stream::of(handle);
+  require(!copies.empty() && stream->kind() != Stream::Kind::Legacy);
+  require(!isCapturing(*stream), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  for (const auto& [copy, form] : copies) validate(copy);
+  for (const auto& [copy, form] : copies) transfer(copy, handle, form);
 }
 
-void requireAccessOrder(CUmemcpySrcAccessOrder order) {
-  require(order >= CU_MEMCPY_SRC_ACCESS_ORDER_STREAM && order <= CU_MEMCPY_SRC_ACCESS_ORDER_ANY);
+CallForm formOf(CUmemcpySrcAccessOrder order) {
+  switch (order) {
+    case CU_MEMCPY_SRC_ACCESS_ORDER_STREAM: return CallForm::ReadInStreamOrder;
+    case CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL: return CallForm::ReadDuringCall;
+    case CU_MEMCPY_SRC_ACCESS_ORDER_ANY: return CallForm::Async;
+    default: fail(CUDA_ERROR_INVALID_VALUE);
+  }
 }
 
 size_t elementBytesOf(const CUmemcpy3DOperand& operand) {
@@ -78,7 +91,6 @@ Region batchSide(const CUmemcpy3DOperand& operand, const Extent& extent, size_t 
 }
 
 Copy batchCopy(const CUDA_MEMCPY3D_BATCH_OP& item) {
-  requireAccessOrder(item.srcAccessOrder);
   const size_t elementBytes = std::max(elementBytesOf(item.src), elementBytesOf(item.dst));
   const Extent extent{item.extent.width * elementBytes, item.extent.height, item.extent.depth};
   return {batchSide(item.dst, extent, elementBytes), batchSide(item.src, extent, elementBytes),
@@ -135,10 +147,11 @@ OCELOT_API CUresult cuMemcpyBatchAsync_v2(CUdeviceptr* to, CUdeviceptr* from, si
   return driverCall(__func__, [&] {
     require(to != nullptr && from != nullptr && sizes != nullptr && attributes != nullptr);
     require(attributeCount > 0 && attributeCount <= count && required(firstCopies) == 0);
-    for (size_t i = 0; i < attributeCount; ++i) requireAccessOrder(attributes[i].srcAccessOrder);
-    std::vector<Copy> copies;
-    for (size_t i = 0; i < count; ++i) {
-      copies.push_back(linearCopy(to[i], Place::Any, from[i], Place::Any, sizes[i]));
+    std::vector<BatchCopy> copies;
+    for (size_t i = 0, which = 0; i < count; ++i) {
+      while (which + 1 < attributeCount && firstCopies[which + 1] <= i) ++which;
+      copies.push_back({linearCopy(to[i], Place::Any, from[i], Place::Any, sizes[i]),
+                        formOf(attributes[which].srcAccessOrder)});
     }
     transferBatch(copies, stream);
   });
@@ -147,9 +160,11 @@ OCELOT_API CUresult cuMemcpyBatchAsync_v2(CUdeviceptr* to, CUdeviceptr* from, si
 OCELOT_API CUresult cuMemcpy3DBatchAsync_v2(size_t count, CUDA_MEMCPY3D_BATCH_OP* items,
                                             unsigned long long flags, CUstream stream) {
   return driverCall(__func__, [&] {
-    require(items != nullptr && flags == 0);
-    std::vector<Copy> copies;
-    for (size_t i = 0; i < count; ++i) copies.push_back(batchCopy(items[i]));
+    require(flags == 0);
+    std::vector<BatchCopy> copies;
+    for (const CUDA_MEMCPY3D_BATCH_OP& item : listOf(items, count)) {
+      copies.push_back({batchCopy(item), formOf(item.srcAccessOrder)});
+    }
     transferBatch(copies, stream);
   });
 }

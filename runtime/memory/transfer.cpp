@@ -125,12 +125,14 @@ void transfer(Copy copy, CUstream handle, CallForm form) {
   const auto [to, from] = check(copy, stream->id());
   bool waits = to != Residence::Device || from != Residence::Device;
   bool promised = true;
-  if (form == CallForm::Async && isCapturing(*stream)) {
+  if (form != CallForm::Plain && isCapturing(*stream)) {
     waits = false;
-  } else if (form == CallForm::Async) {
-    waits = to == Residence::Pageable || (onHost(to) && onHost(from));
+  } else if (form != CallForm::Plain) {
+    waits = to == Residence::Pageable || (onHost(to) && onHost(from)) ||
+            (form == CallForm::ReadDuringCall && from != Residence::Pageable);
     if (!waits && from == Residence::Pageable) {
-      waits = copy.extent.width * copy.extent.height * copy.extent.depth > kMostStagedBytes;
+      waits = form == CallForm::ReadInStreamOrder ||
+              copy.extent.width * copy.extent.height * copy.extent.depth > kMostStagedBytes;
       promised = false;
       if (!waits) stage(copy);
     }

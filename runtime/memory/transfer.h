@@ -5,8 +5,9 @@
 
 namespace ocelot::runtime {
 
-// The form of the call: cudaMemcpy or cudaMemcpyAsync. Either may or may not wait.
-enum class CallForm : std::uint8_t { Plain, Async };
+// The form of the call: cudaMemcpy or cudaMemcpyAsync. Either may or may not wait. The last two are
+// for the copies of a batch, which say when their source must be read.
+enum class CallForm : std::uint8_t { Plain, Async, ReadInStreamOrder, ReadDuringCall };
 
 void transfer(Copy copy, CUstream stream, CallForm form);
 void transfer(const Fill& fill, CUstream stream, CallForm form);

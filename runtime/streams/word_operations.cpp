@@ -13,6 +13,8 @@ namespace {
 
 using Step = CUstreamBatchMemOpParams;
 
+constexpr std::size_t kMostSteps = 255;
+
 // 0 for a step that names no word.
 std::size_t wordBytes(const Step& step) {
   switch (step.operation) {
@@ -66,6 +68,7 @@ bool performStep(const Step& step, Word value, const StickyError& error) {
 }  // namespace
 
 WordOperations makeWordOperations(std::span<const Step> steps) {
+  require(steps.size() <= kMostSteps);
   for (const Step& step : steps) {
     const std::size_t size = wordBytes(step);
     if (size == 0) continue;
