@@ -108,8 +108,15 @@ OCELOT_API cudaError_t cudaGetDeviceFlags(unsigned* flags) {
   });
 }
 
+// It leaves the primary context alone while another is current.
 OCELOT_API cudaError_t cudaDeviceReset() {
-  return runtimeCall(__func__, [] { PrimaryContext::current().reset(); });
+  return runtimeCall(__func__, [] {
+    PrimaryContext& primary = PrimaryContext::current();
+    const auto& stack = Context::stack();
+    if (stack.empty() || stack.back() == primary.context() || !stack.back()->active()) {
+      primary.reset();
+    }
+  });
 }
 
 OCELOT_API cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {

@@ -51,7 +51,7 @@ void storeAttribute(void* to, CUpointer_attribute which, const Block& block, Add
   const bool known = block.size != 0, managed = block.kind == AllocationKind::Managed;
   const unsigned type = block.isHostMemory() ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
   switch (which) {
-    case CU_POINTER_ATTRIBUTE_CONTEXT: return store(to, block.context);
+    case CU_POINTER_ATTRIBUTE_CONTEXT: return store(to, block.owner());
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: return store(to, known ? type : 0);
     case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
       return store(to, accessAt(address) != 0 ? address : 0);

@@ -54,7 +54,7 @@ void moveInto(std::shared_ptr<SharedFile> file, Address address, bool imported) 
 // The bytes move at the first export, so the work that may be writing them has to finish.
 std::shared_ptr<SharedFile> exported(const Block& block) {
   if (block.file) return block.file;
-  Context::of(block.context)->synchronize();
+  if (const std::shared_ptr<Context> context = Context::find(block.context)) context->synchronize();
   const std::lock_guard lock(mutex);
   if (!ownBlock(block.address).file) {
     moveInto(std::make_shared<SharedFile>(kMemory, block.size), block.address, false);

@@ -50,7 +50,7 @@ Plan::Plan(const Graph& graph, std::optional<int> priority) : priority_(priority
 }
 
 void Plan::submit(Stream& stream, bool freeFirst) const {
-  updateMemory(stream.context(), freeFirst);
+  updateMemory(freeFirst);
   WorkTag first;
   const Points records = streamsAreWatched() ? announce(stream, first) : Points{};
   std::size_t begin = 0, recorded = 0;
@@ -172,7 +172,7 @@ Task Plan::conditionalTask(const ConditionalNode& node) {
   };
 }
 
-void Plan::updateMemory(Context& context, bool freeFirst) const {
+void Plan::updateMemory(bool freeFirst) const {
   for (const std::shared_ptr<GraphMemory>& memory : allocated_) {
     if (!memory->live() || freeFirst) continue;
     fail(CUDA_ERROR_INVALID_VALUE,
@@ -182,7 +182,7 @@ void Plan::updateMemory(Context& context, bool freeFirst) const {
     if (memory->live() || std::ranges::count(allocated_, memory) != 0) continue;
     fail(CUDA_ERROR_INVALID_VALUE, "graph launch refused: it frees memory that is not allocated");
   }
-  for (const std::shared_ptr<GraphMemory>& memory : allocated_) memory->makeLive(context);
+  for (const std::shared_ptr<GraphMemory>& memory : allocated_) memory->makeLive();
   for (const std::shared_ptr<GraphMemory>& memory : freed_) memory->retire();
 }
 

@@ -38,7 +38,7 @@ class Plan {
   void flatten(const Graph& graph, Steps& steps, bool isBody);
   decltype(Step::action) actionOf(const Payload& payload);
   Task conditionalTask(const ConditionalNode& node);
-  void updateMemory(Context& context, bool freeFirst) const;
+  void updateMemory(bool freeFirst) const;
   Points announce(Stream& stream, WorkTag& first) const;
 
   std::optional<int> priority_;

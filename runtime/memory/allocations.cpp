@@ -137,16 +137,13 @@ void Allocations::freeAllOf(const Context& context) {
   {
     const std::lock_guard lock(mutex_);
     std::erase_if(blocks_, [&](const auto& entry) {
-      if (entry.second.context != context.handle()) return false;
+      if (entry.second.owner() != context.handle()) return false;
       owned.push_back(entry.second);
       return true;
     });
   }
   const HostStack stack = machine().hostStack();
-  for (const Block& block : owned) {
-    if (block.pool) block.pool->takeBack(block.size);
-    release(block, stack);
-  }
+  for (const Block& block : owned) release(block, stack);
 }
 
 void Allocations::announceEnd(const Context* context) {
@@ -154,12 +151,13 @@ void Allocations::announceEnd(const Context* context) {
   const auto hasFault = [](const Context* one) {
     return one != nullptr && one->error()->get() != CUDA_SUCCESS;
   };
-  std::vector<Address> unfreed = GraphMemory::liveIn(context);
+  std::vector<Address> unfreed;
+  if (context == nullptr) unfreed = GraphMemory::allLive();
   bool faulted = hasFault(context);
   {
     const std::lock_guard lock(mutex_);
     for (const auto& [address, block] : blocks_) {
-      if (context != nullptr && block.context != context->handle()) continue;
+      if (context != nullptr && block.owner() != context->handle()) continue;
       unfreed.push_back(address);
       faulted = faulted || hasFault(Context::find(block.context).get());
     }

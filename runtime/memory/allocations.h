@@ -22,9 +22,9 @@ struct Block {
   Address address = 0;
   std::uint64_t size = 0;
   AllocationKind kind = AllocationKind::Device;
-  CUcontext context = nullptr;
-  unsigned flags = 0;    // As given for pinned and registered memory.
-  std::uint64_t id = 0;  // Its address, if the application has not allocated it as such.
+  CUcontext context = nullptr;  // In which it was allocated.
+  unsigned flags = 0;           // As given for pinned and registered memory.
+  std::uint64_t id = 0;         // Its address, if the application has not allocated it as such.
   bool syncMemops = false;
   std::shared_ptr<MemoryPool> pool;
   AllocationOrigin origin{};
@@ -32,6 +32,8 @@ struct Block {
   std::shared_ptr<SharedFile> file;  // Holds its bytes, if other processes can reach them.
   bool imported = false;
 
+  // The context that frees it by ending. A pool's memory has none.
+  CUcontext owner() const { return pool ? nullptr : context; }
   bool isHostMemory() const {
     return kind == AllocationKind::Pinned || kind == AllocationKind::Registered;
   }

@@ -4,7 +4,6 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/contexts/context.h"
 #include "runtime/machine.h"
 
 namespace ocelot::runtime {
@@ -81,12 +80,7 @@ void GraphMemory::resetHighest(unsigned device) {
   index.totals[device].highest = index.totals[device].current;
 }
 
-void GraphMemory::makeLive(const Context& context) {
-  context_ = &context;
-  publish(&context);
-}
-
-std::vector<Address> GraphMemory::liveIn(const Context* context) {
+std::vector<Address> GraphMemory::allLive() {
   std::vector<std::shared_ptr<GraphMemory>> all;  // Outlives the lock, which a destructor takes.
   {
     const std::lock_guard lock(theIndex().mutex);
@@ -94,9 +88,7 @@ std::vector<Address> GraphMemory::liveIn(const Context* context) {
   }
   std::vector<Address> addresses;
   for (const std::shared_ptr<GraphMemory>& memory : all) {
-    if (memory && memory->live() && (context == nullptr || memory->context_ == context)) {
-      addresses.push_back(memory->address_);
-    }
+    if (memory && memory->live()) addresses.push_back(memory->address_);
   }
   return addresses;
 }

@@ -9,8 +9,6 @@
 
 namespace ocelot::runtime {
 
-class Context;
-
 // The memory of an allocation node. Its address is fixed, and its bytes are kept for as long as a
 // graph names it or it is live: from a launch that allocates it until something frees it.
 class GraphMemory final : public Handled<GraphMemory, void*> {
@@ -28,8 +26,7 @@ class GraphMemory final : public Handled<GraphMemory, void*> {
   static std::shared_ptr<GraphMemory> at(Address address);
   // Null unless such memory was live at the address. Its bytes go with the last reference.
   static std::shared_ptr<GraphMemory> free(Address address);
-  // What is live in this context, or in any if it is null.
-  static std::vector<Address> liveIn(const Context* context);
+  static std::vector<Address> allLive();
   static Totals totals(unsigned device);
   static void resetHighest(unsigned device);
 
@@ -37,15 +34,14 @@ class GraphMemory final : public Handled<GraphMemory, void*> {
   std::uint64_t size() const { return size_; }
   unsigned device() const { return device_; }
 
-  // While it is live, the context owns it.
+  // It belongs to no context, and stays live when one ends.
   bool live() const { return find(handle()) != nullptr; }
-  void makeLive(const Context& context);
+  void makeLive() { publish(nullptr); }
 
  private:
   const std::uint64_t size_;
   const unsigned device_;
   Address address_ = 0;
-  const Context* context_ = nullptr;
 };
 
 }  // namespace ocelot::runtime
