@@ -227,8 +227,8 @@ OCELOT_API CUresult cuGraphKernelNodeCopyAttributes(CUgraphNode to, CUgraphNode 
     const KernelNode source = Node::of(from)->as<KernelNode>();
     KernelNode& target = Node::of(to)->as<KernelNode>();
     target.attributes = source.attributes;
-    for (const auto which :
-         {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION}) {
+    for (const auto which : {CU_LAUNCH_ATTRIBUTE_COOPERATIVE, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                             CU_LAUNCH_ATTRIBUTE_PRIORITY}) {
       setAttribute(target, which, attributeOf(source, which));
     }
   });

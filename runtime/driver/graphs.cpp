@@ -127,11 +127,7 @@ OCELOT_API CUresult cuGraphAddDependencies_v2(CUgraph handle, const CUgraphNode*
                                               const CUgraphNode* to, const CUgraphEdgeData* data,
                                               size_t count) {
   return driverCall(__func__, [&] {
-    const std::shared_ptr<Graph> graph = Graph::of(handle);
-    for (size_t i = 0; i < count; ++i) {
-      graph->connect(graph->member(listOf(from, count)[i]), graph->member(listOf(to, count)[i]),
-                     data != nullptr ? data[i] : CUgraphEdgeData{});
-    }
+    Graph::of(handle)->connect({listOf(from, count), data}, listOf(to, count));
   });
 }
 
@@ -275,7 +271,8 @@ OCELOT_API CUresult cuGraphReleaseUserObject(CUgraph graph, CUuserObject object,
     requireReferences(count);
     auto& held = Graph::of(graph)->userObjects;
     const auto found = held.find(UserObject::of(object));
-    require(found != held.end() && count <= found->second);
+    if (found == held.end()) return;  // A GPU's driver does not mind.
+    require(count <= found->second);
     if ((found->second -= count) == 0) held.erase(found);
   });
 }

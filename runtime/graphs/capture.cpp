@@ -31,7 +31,7 @@ struct Frontier {
     for (std::size_t i = 0; i < more.nodes.size(); ++i) {
       if (std::ranges::count(nodes, more.nodes[i]) != 0) continue;
       nodes.push_back(more.nodes[i]);
-      edges.push_back(more.data != nullptr ? more.data[i] : CUgraphEdgeData{});
+      edges.push_back(more.edge(i));
     }
   }
   Dependencies view() const { return {nodes, edges.data()}; }

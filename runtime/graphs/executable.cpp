@@ -11,9 +11,22 @@ namespace {
 
 using UpdateInfo = CUgraphExecUpdateResultInfo;
 
-bool isStridedCopy(const Payload& payload) {
-  const auto* const copy = std::get_if<Copy>(&payload);
-  return copy != nullptr && (copy->extent.height > 1 || copy->extent.depth > 1);
+bool isOneRow(const Extent& extent) { return extent.height == 1 && extent.depth == 1; }
+
+// Unless it is one row, a copy cannot change at all, and a fill only in its address and value.
+bool mayBecome(const Payload& old, const Payload& fresh) {
+  if (old.index() != fresh.index()) return true;  // That is judged elsewhere.
+  if (const auto* const a = std::get_if<Copy>(&old)) {
+    const Copy& b = std::get<Copy>(fresh);
+    return (isOneRow(a->extent) && isOneRow(b.extent)) ||
+           (a->extent == b.extent && a->destination == b.destination && a->source == b.source);
+  }
+  if (const auto* const a = std::get_if<Fill>(&old)) {
+    const Fill& b = std::get<Fill>(fresh);
+    return (isOneRow(a->extent) && isOneRow(b.extent)) ||
+           (a->extent == b.extent && a->destination.pitch == b.destination.pitch);
+  }
+  return true;
 }
 
 std::optional<int> priorityOf(cuuint64_t flags, int ofStream) {
@@ -34,6 +47,9 @@ UpdateInfo inheritNode(Node& old, Node& fresh, const std::unordered_map<Node*, N
   if (!std::ranges::equal(old.dependencies, fresh.dependencies, paired) ||
       oldInner.size() != freshInner.size()) {
     return {CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED, fresh.origin};
+  }
+  if (!mayBecome(old.payload, fresh.payload)) {
+    return {CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED, fresh.origin};
   }
   for (std::size_t i = 0; i < oldInner.size(); ++i) {
     const UpdateInfo info = inherit(*oldInner[i], *freshInner[i]);
@@ -71,7 +87,9 @@ CUgraphExec Executable::instantiate(Graph& graph, cuuint64_t flags) {
   constexpr cuuint64_t kKnown =
       CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH | CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD |
       CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH | CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;
-  require((flags & ~kKnown) == 0);
+  constexpr cuuint64_t kExclusive =
+      CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH | CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH;
+  require((flags & ~kKnown) == 0 && (flags & kExclusive) != kExclusive);
   require(graph.instance.expired() || !graph.hasState(), CUDA_ERROR_NOT_SUPPORTED);
   const std::shared_ptr<Executable> executable =
       makePublished(nullptr, graph, flags & ~cuuint64_t{CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD});
@@ -99,7 +117,7 @@ void Executable::launch(Stream& stream) {
 void Executable::replace(CUgraphNode origin, Payload payload) {
   const std::lock_guard lock(mutex_);
   Node& node = nodeFor(origin);
-  require(!isStridedCopy(node.payload) && !isStridedCopy(payload));
+  require(mayBecome(node.payload, payload));
   const auto* const child = std::get_if<ChildNode>(&payload);
   if (child != nullptr) {
     const UpdateInfo info = inherit(*node.as<ChildNode>().graph, *child->graph);

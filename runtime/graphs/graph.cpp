@@ -1,6 +1,7 @@
 #include "runtime/graphs/graph.h"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -29,6 +30,16 @@ bool frees(const Payload& payload, const GraphMemory& memory) {
   return free != nullptr && free->memory.get() == &memory;
 }
 
+// Only a kernel has ports, and only between two kernels is there another type of edge.
+void requireEdge(const Payload& from, const Payload& to, const CUgraphEdgeData& data) {
+  const bool fromKernel = from.type() == CU_GRAPH_NODE_TYPE_KERNEL;
+  require(data.to_port == 0 &&
+          data.from_port <= (fromKernel ? CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER : 0));
+  require(data.type == CU_GRAPH_DEPENDENCY_TYPE_DEFAULT ||
+          (data.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC && fromKernel &&
+           to.type() == CU_GRAPH_NODE_TYPE_KERNEL));
+}
+
 void link(Node& from, Node& to, const CUgraphEdgeData& data) {
   from.dependents.push_back({&to, data});
   to.dependencies.push_back({&from, data});
@@ -55,6 +66,7 @@ void Node::replace(Payload other) {
     KernelNode& old = std::get<KernelNode>(payload);
     executive::Launch& launch = fresh->kernel.launch;
     launch.cooperative = old.kernel.launch.cooperative;
+    launch.priority = old.kernel.launch.priority;
     if (!launch.cluster && launch.kernel == old.kernel.launch.kernel) {
       launch.cluster = old.kernel.launch.cluster;
     }
@@ -72,7 +84,9 @@ Node& Graph::member(CUgraphNode handle) const {
 
 Node& Graph::add(Payload payload, const Dependencies& after) {
   std::vector<Node*> before;
-  for (const CUgraphNode handle : after.nodes) before.push_back(&member(handle));
+  for (std::size_t i = 0; i < after.nodes.size(); ++i) {
+    requireEdge(before.emplace_back(&member(after.nodes[i]))->payload, payload, after.edge(i));
+  }
   require(std::unordered_set(before.begin(), before.end()).size() == before.size());
   if (const auto* const free = std::get_if<FreeNode>(&payload)) {
     require(std::ranges::none_of(
@@ -82,9 +96,7 @@ Node& Graph::add(Payload payload, const Dependencies& after) {
 
   Node& node = *nodes_.emplace_back(Node::makeListed(*this, std::move(payload)));
   if (streamsAreWatched()) node.addedAt = trace::captureHostStack();
-  for (std::size_t i = 0; i < before.size(); ++i) {
-    link(*before[i], node, after.data != nullptr ? after.data[i] : CUgraphEdgeData{});
-  }
+  for (std::size_t i = 0; i < before.size(); ++i) link(*before[i], node, after.edge(i));
   return node;
 }
 
@@ -98,9 +110,16 @@ void Graph::remove(Node& node) {
   std::erase(nodes_, node.shared());
 }
 
-void Graph::connect(Node& from, Node& to, const CUgraphEdgeData& data) {
-  require(&from != &to && std::ranges::count(to.dependencies, &from, &Node::Edge::node) == 0);
-  link(from, to, data);
+void Graph::connect(const Dependencies& from, std::span<const CUgraphNode> to) {
+  std::set<std::pair<Node*, Node*>> fresh;
+  for (std::size_t i = 0; i < to.size(); ++i) {
+    Node &first = member(from.nodes[i]), &second = member(to[i]);
+    requireEdge(first.payload, second.payload, from.edge(i));
+    require(&first != &second && fresh.emplace(&first, &second).second &&
+            std::ranges::count(second.dependencies, &first, &Node::Edge::node) == 0);
+  }
+  for (std::size_t i = 0; i < to.size(); ++i)
+    link(member(from.nodes[i]), member(to[i]), from.edge(i));
 }
 
 void Graph::disconnect(Node& from, Node& to) {

@@ -98,6 +98,10 @@ inline bool isPlain(const CUgraphEdgeData& data) {
 struct Dependencies {
   std::span<const CUgraphNode> nodes;
   const CUgraphEdgeData* data = nullptr;
+
+  CUgraphEdgeData edge(std::size_t index) const {
+    return data != nullptr ? data[index] : CUgraphEdgeData{};
+  }
 };
 
 class Graph final : public Handled<Graph, CUgraph, CUDA_ERROR_INVALID_VALUE> {
@@ -108,7 +112,8 @@ class Graph final : public Handled<Graph, CUgraph, CUDA_ERROR_INVALID_VALUE> {
 
   Node& add(Payload payload, const Dependencies& after);
   void remove(Node& node);
-  void connect(Node& from, Node& to, const CUgraphEdgeData& data);
+  // Adds an edge from each node to the one at the same place in `to`: all of them, or none.
+  void connect(const Dependencies& from, std::span<const CUgraphNode> to);
   void disconnect(Node& from, Node& to);
 
   // Each node after its dependencies, in an order that depends on the shape of the graph alone, and

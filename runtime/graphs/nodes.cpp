@@ -1,5 +1,6 @@
 #include "runtime/graphs/nodes.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -73,7 +74,12 @@ const void* nameOf(const KernelLaunch& kernel) {
 }
 
 void requireAttribute(CUlaunchAttributeID which) {
-  require(which > CU_LAUNCH_ATTRIBUTE_IGNORE && which < CU_LAUNCH_ATTRIBUTE_MAX);
+  constexpr CUlaunchAttributeID kNotOfNodes[] = {
+      CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY,
+      CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT,
+      CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT};
+  require(which > CU_LAUNCH_ATTRIBUTE_IGNORE && which < CU_LAUNCH_ATTRIBUTE_MAX &&
+          std::ranges::count(kNotOfNodes, which) == 0);
 }
 
 }  // namespace
@@ -195,11 +201,12 @@ CUlaunchAttributeValue attributeOf(const KernelNode& node, CUlaunchAttributeID w
   requireAttribute(which);
   const executive::Launch& launch = node.kernel.launch;
   if (which == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) return {.cooperative = launch.cooperative ? 1 : 0};
+  if (which == CU_LAUNCH_ATTRIBUTE_PRIORITY) return {.priority = launch.priority};
   if (which == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION && launch.cluster) {
     return {.clusterDim = {launch.cluster->x, launch.cluster->y, launch.cluster->z}};
   }
   const auto found = node.attributes.find(which);
-  return found != node.attributes.end() ? found->second : CUlaunchAttributeValue{};
+  return found != node.attributes.end() ? found->second : defaultAttribute(which);
 }
 
 void setAttribute(KernelNode& node, CUlaunchAttributeID which,

@@ -13,6 +13,7 @@ struct Extent {
   std::uint64_t height = 1, depth = 1;
 
   bool empty() const { return width == 0 || height == 0 || depth == 0; }
+  bool operator==(const Extent&) const = default;
 };
 
 // Where the call says that memory is.
@@ -34,6 +35,7 @@ struct Region {
   Region at(std::uint64_t x, std::uint64_t y, std::uint64_t z) const;
   // The distance from the box's first byte to just past its last; saturates.
   std::uint64_t span(const Extent& extent) const;
+  bool operator==(const Region&) const = default;
 };
 
 struct Copy {

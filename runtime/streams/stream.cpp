@@ -27,9 +27,9 @@ Stream::Stream(std::shared_ptr<Context> context, Kind kind, int priority)
     : context_(std::move(context)),
       kind_(kind),
       queue_(std::make_shared<WorkQueue>(context_->error())) {
+  for (const CUlaunchAttributeID which : kStreamAttributes)
+    attributes_[which] = defaultAttribute(which);
   setAttribute(CU_LAUNCH_ATTRIBUTE_PRIORITY, {.priority = priority});
-  setAttribute(CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY, {.syncPolicy = CU_SYNC_POLICY_AUTO});
-  setAttribute(CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP, {.memSyncDomainMap = {0, 1}});
 }
 
 Stream::~Stream() { announceEnd(party()); }
@@ -96,6 +96,7 @@ CUlaunchAttributeValue Stream::attribute(CUlaunchAttributeID which) {
 
 void Stream::setAttribute(CUlaunchAttributeID which, const CUlaunchAttributeValue& value) {
   requireStreamAttribute(which);
+  requireValidHint(which, value);
   const std::lock_guard lock(attributeMutex_);
   CUlaunchAttributeValue& kept = attributes_[which] = value;
   if (which == CU_LAUNCH_ATTRIBUTE_PRIORITY) {

@@ -9,14 +9,13 @@
 
 #include "ocelot/trace/ordering.h"
 #include "runtime/object.h"
+#include "runtime/streams/attributes.h"
 #include "runtime/streams/work_queue.h"
 
 namespace ocelot::runtime {
 
 class Context;
 class Point;
-
-inline constexpr int kLeastPriority = 0, kGreatestPriority = -5;
 
 // A queue with CUDA's rules: the legacy stream and the blocking streams take turns. Thread-safe.
 class Stream final : public Handled<Stream, CUstream> {

@@ -178,10 +178,13 @@ TEST_CASE("a graph is sorted along its edges, and a cycle is refused") {
     std::vector<Node*> nodes;
     for (int i = 0; i < 20; ++i) nodes.push_back(&graph->add(EmptyNode{}, {}));
     std::ranges::shuffle(nodes, random);
+    const auto connect = [&](std::size_t from, std::size_t to) {
+      const CUgraphNode first = nodes[from]->handle(), second = nodes[to]->handle();
+      graph->connect({{&first, 1}}, {&second, 1});
+    };
     for (std::size_t to = 1; to < nodes.size(); ++to) {
       for (std::size_t from = 0; from < to; ++from) {
-        if (random() % 5 == 0 || (from == 3 && to == 9))
-          graph->connect(*nodes[from], *nodes[to], {});
+        if (random() % 5 == 0 || (from == 3 && to == 9)) connect(from, to);
       }
     }
     std::set<Node*> done;
@@ -191,7 +194,7 @@ TEST_CASE("a graph is sorted along its edges, and a cycle is refused") {
       done.insert(node);
     }
     CHECK(done.size() == nodes.size());
-    graph->connect(*nodes[9], *nodes[3], {});
+    connect(9, 3);
     CHECK_THROWS_AS(graph->sorted(), ApiError);
   }
 }
