@@ -210,6 +210,7 @@ OCELOT_API CUresult cuCtxGetLimit(size_t* value, CUlimit which) {
 OCELOT_API CUresult cuCtxSetLimit(CUlimit which, size_t value) {
   return driverCall(__func__, [&] {
     Context& context = Context::current();
+    forbidDuringCapture();
     // Launches that came before run under the old limit.
     if (which <= CU_LIMIT_MALLOC_HEAP_SIZE) context.synchronize();
     context.limits().set(which, value);

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "runtime/call.h"
+#include "runtime/graphs/capture.h"
 #include "runtime/graphs/executable.h"
 #include "runtime/graphs/nodes.h"
 #include "runtime/graphs/user_object.h"
@@ -54,6 +55,7 @@ OCELOT_API CUresult cuGraphDestroy(CUgraph handle) {
   return driverCall(__func__, [&] {
     const std::shared_ptr<Graph> graph = Graph::of(handle);
     require(!graph->embedded);
+    require(!isBeingCaptured(*graph), CUDA_ERROR_ILLEGAL_STATE);
     graph->retire();
   });
 }
@@ -181,7 +183,7 @@ OCELOT_API CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
 OCELOT_API CUresult cuGraphUpload(CUgraphExec executable, CUstream stream) {
   return driverCall(__func__, [&] {
     Executable::of(executable);
-    Stream::of(stream);
+    forbidIfCapturing(*Stream::of(stream));
   });
 }
 

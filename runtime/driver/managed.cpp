@@ -109,6 +109,7 @@ OCELOT_API CUresult cuMemAdvise_v2(CUdeviceptr address, size_t bytes, CUmem_advi
                                    CUmemLocation location) {
   return driverCall(__func__, [&] {
     managedBlock(address, bytes);
+    forbidDuringCapture();
     managedAdvice().change(address, bytes, [&](Advice& advice) { apply(advice, what, location); });
   });
 }
@@ -184,7 +185,9 @@ OCELOT_API CUresult cuMemRangeGetAttribute(void* data, size_t size, CUmem_range_
 OCELOT_API CUresult cuStreamAttachMemAsync(CUstream handle, CUdeviceptr address, size_t bytes,
                                            unsigned flags) {
   return driverCall(__func__, [&] {
-    const bool legacy = Stream::of(handle)->kind() == Stream::Kind::Legacy;
+    const std::shared_ptr<Stream> stream = Stream::of(handle);
+    forbidIfCapturing(*stream);
+    const bool legacy = stream->kind() == Stream::Kind::Legacy;
     require(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST ||
             (flags == CU_MEM_ATTACH_SINGLE && !legacy));
     const Block block = managedBlock(address, 1);

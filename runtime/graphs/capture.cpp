@@ -195,6 +195,13 @@ bool isCapturing(const Stream& stream) {
   return membershipOf(stream) != nullptr;
 }
 
+bool isBeingCaptured(const Graph& graph) {
+  if (capturingStreams == 0) return false;
+  const std::lock_guard lock(mutex);
+  return std::ranges::any_of(
+      members(), [&](const auto& entry) { return entry.second.capture->graph.get() == &graph; });
+}
+
 CaptureInfo captureInfo(const Stream& stream) {
   if (capturingStreams == 0) return {};
   const std::lock_guard lock(mutex);

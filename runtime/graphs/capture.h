@@ -34,6 +34,7 @@ void abandonCapture(const Stream& stream);
 void abandonCaptures(const Context& context);
 
 bool isCapturing(const Stream& stream);
+bool isBeingCaptured(const Graph& graph);
 CaptureInfo captureInfo(const Stream& stream);
 void updateCaptureDependencies(const Stream& stream, const Dependencies& nodes, bool replace);
 CUstreamCaptureMode exchangeCaptureMode(CUstreamCaptureMode mode);

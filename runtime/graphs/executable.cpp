@@ -84,6 +84,7 @@ Executable::Executable(const Graph& graph, cuuint64_t flags)
 
 CUgraphExec Executable::instantiate(Graph& graph, cuuint64_t flags) {
   Context::current();
+  forbidDuringCapture();
   constexpr cuuint64_t kKnown =
       CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH | CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD |
       CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH | CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY;

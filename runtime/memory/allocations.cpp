@@ -81,6 +81,7 @@ Address Allocations::allocateFrom(const std::shared_ptr<MemoryPool>& pool, Strea
 
 void Allocations::registerHost(Context& context, Address address, std::uint64_t size,
                                unsigned flags) {
+  forbidDuringCapture();
   executive::DeviceMemory& memory = machine().memory;
   require(address != 0 && size != 0 && address + size > address);
   require(!memory.isDeviceAddress(address));
@@ -95,6 +96,7 @@ void Allocations::registerHost(Context& context, Address address, std::uint64_t 
 }
 
 void Allocations::free(Address address, std::initializer_list<AllocationKind> kinds) {
+  forbidDuringCapture();
   Context::current().synchronize();
   waitForOtherUsers(address);
   if (std::ranges::count(kinds, AllocationKind::Device) != 0) {
@@ -107,6 +109,7 @@ void Allocations::free(Address address, std::initializer_list<AllocationKind> ki
 
 void Allocations::freeInOrder(Address address, Stream& stream) {
   forbidIfCapturing(stream);
+  forbidDuringCapture();
   if (const std::shared_ptr<GraphMemory> memory = GraphMemory::free(address)) {
     stream.submitBrief(
         NamedTask{WorkKind::Free, [memory](StickyError&) {}, address, memory->size()});

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "runtime/contexts/context.h"
+#include "runtime/graphs/capture.h"
 
 namespace ocelot::runtime {
 namespace {
@@ -42,6 +43,7 @@ TextureObject::~TextureObject() {
 
 texture::Handle TextureObject::create(const texture::Descriptor& descriptor, const Given& given) {
   const Context& context = Context::current();
+  forbidDuringCapture();
   const auto object = std::make_shared<TextureObject>(descriptor, given);
   object->publish(&context);
   const std::lock_guard lock(directory().mutex);
@@ -67,6 +69,7 @@ TextureObject::Given TextureObject::givenFor(texture::Handle handle, texture::Ob
 void TextureObject::destroy(texture::Handle handle, texture::ObjectKind kind) {
   Context& context = Context::current();
   if (handle == 0) return;
+  forbidDuringCapture();
   const std::shared_ptr<TextureObject> object = of(handle, kind);
   forget(handle);
   object->retire();
