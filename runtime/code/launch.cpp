@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <string>
+#include <vector>
 
 #include "runtime/code/function.h"
 #include "runtime/code/occupancy.h"
@@ -155,14 +156,19 @@ void copyArguments(Launch& launch, const LaunchRequest& request) {
 }
 
 // An event that may fire as early as the kernel allows fires when the kernel ends.
-void recordEvents(std::span<const CUlaunchAttribute> attributes, Stream& stream) {
+std::vector<std::shared_ptr<Event>> eventsOf(std::span<const CUlaunchAttribute> attributes) {
+  std::vector<std::shared_ptr<Event>> events;
   for (const CUlaunchAttribute& attribute : attributes) {
     if (attribute.id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) {
-      Event::of(attribute.value.programmaticEvent.event)->record(stream);
+      events.push_back(Event::of(attribute.value.programmaticEvent.event));
     } else if (attribute.id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT) {
-      Event::of(attribute.value.launchCompletionEvent.event)->record(stream);
+      events.push_back(Event::of(attribute.value.launchCompletionEvent.event));
     }
   }
+  if (std::ranges::any_of(events, &Event::timed)) {
+    fail(CUDA_ERROR_NOT_SUPPORTED, "launch refused: its events need cudaEventDisableTiming");
+  }
+  return events;
 }
 
 }  // namespace
@@ -233,8 +239,9 @@ void launchKernel(LaunchRequest request, CUstream handle) {
   if (&stream->context().base() != &Context::current().base()) {
     refuse(kernel.launch, CUDA_ERROR_INVALID_HANDLE, "the stream belongs to another context");
   }
+  const std::vector<std::shared_ptr<Event>> events = eventsOf(request.attributes);
   stream->submit(std::move(kernel));
-  recordEvents(request.attributes, *stream);
+  for (const std::shared_ptr<Event>& event : events) event->record(*stream);
   stream->blockIfConfigured();
 }
 

@@ -94,7 +94,7 @@ OCELOT_API CUresult cuDeviceGetPCIBusId(char* text, int capacity, CUdevice devic
   return driverCall(__func__, [&] {
     requireDevice(device);
     require(text != nullptr && capacity > 0);
-    std::snprintf(text, capacity, "0000:%02X:00.0", busOf(device));
+    require(std::snprintf(text, capacity, "0000:%02X:00.0", busOf(device)) < capacity);
   });
 }
 

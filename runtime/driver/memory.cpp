@@ -39,6 +39,9 @@ void store(void* to, const T& value) {
   std::memcpy(to, &value, sizeof value);
 }
 
+// The manual's booleans are words.
+void store(void* to, bool value) { store(to, unsigned{value}); }
+
 // What kernels of the current device may do there.
 CUmemAccess_flags accessAt(Address address) {
   const auto extent = machine().memory.find(address);
@@ -57,10 +60,10 @@ void storeAttribute(void* to, CUpointer_attribute which, const Block& block, Add
       return store(to, accessAt(address) != 0 ? address : 0);
     case CU_POINTER_ATTRIBUTE_HOST_POINTER:
       return store(to, !known || managed || block.isHostMemory() ? address : 0);
-    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS: return store(to, unsigned{block.syncMemops || managed});
+    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS: return store(to, block.syncMemops || managed);
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
     case CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID: return store(to, block.id);
-    case CU_POINTER_ATTRIBUTE_IS_MANAGED: return store(to, unsigned{managed});
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED: return store(to, managed);
     case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
       return store(to, known ? static_cast<int>(block.device) : CU_DEVICE_INVALID);
     case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
@@ -72,7 +75,8 @@ void storeAttribute(void* to, CUpointer_attribute which, const Block& block, Add
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
       return store(to, block.pool ? block.pool->handle() : nullptr);
     case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
-      return store(to, block.pool ? block.pool->handleTypes() : CU_MEM_HANDLE_TYPE_NONE);
+      return store<std::uint64_t>(to,
+                                  block.pool ? block.pool->handleTypes() : CU_MEM_HANDLE_TYPE_NONE);
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE: return store(to, block.allowsLegacyIpc());
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE: return store(to, false);

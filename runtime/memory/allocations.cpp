@@ -246,7 +246,7 @@ Block Allocations::extract(Address address, std::initializer_list<AllocationKind
 std::uint64_t pitchFor(std::uint64_t widthBytes) {
   const std::uint64_t pitch =
       executive::alignUp(widthBytes, deviceSize(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT));
-  require(pitch >= widthBytes, CUDA_ERROR_OUT_OF_MEMORY);
+  require(pitch >= widthBytes);
   return pitch;
 }
 

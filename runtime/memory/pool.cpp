@@ -7,6 +7,7 @@
 #include "executive/memory/mapping.h"
 #include "runtime/machine.h"
 #include "runtime/memory/allocations.h"
+#include "runtime/properties.h"
 
 namespace ocelot::runtime {
 namespace {
@@ -42,7 +43,11 @@ MemoryPool::MemoryPool(Location location, const CUmemPoolProps& properties)
       limit_(properties.maxSize != 0 ? inChunks(properties.maxSize)
                                      : std::numeric_limits<std::uint64_t>::max()),
       rights_(kind() == AllocationKind::Device ? executive::AccessRights::only(location.device)
-                                               : executive::AccessRights::everyDevice()) {}
+                                               : executive::AccessRights::everyDevice()) {
+  require((handleTypes_ & ~deviceAttribute(CU_DEVICE_ATTRIBUTE_MEMPOOL_SUPPORTED_HANDLE_TYPES)) ==
+          0);
+  require(limit_ >= properties.maxSize, CUDA_ERROR_OUT_OF_MEMORY);
+}
 
 std::optional<unsigned> MemoryPool::device() const {
   return location_.device >= 0 ? std::optional<unsigned>(location_.device) : std::nullopt;

@@ -20,6 +20,7 @@ class Event final : public Handled<Event, CUevent> {
   Event(std::shared_ptr<Context> context, std::shared_ptr<SharedEvent> shared);
 
   Context& context() const { return *context_; }
+  bool timed() const { return timed_; }
   // Null unless it is an interprocess event.
   const SharedEvent* sharedEvent() const { return shared_.get(); }
 
