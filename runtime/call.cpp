@@ -23,13 +23,13 @@ namespace {
 
 bool callsAreWatched() { return Machine::started() && machine().hooks.wants(Events::ApiCalls); }
 
-// Why the thread's present call fails.
+// Why the thread's present call fails, if the user was told.
 std::string& lastReason() { return perThread<std::string>(); }
+std::string takeReason() { return std::exchange(lastReason(), {}); }
 
 void announce(void (Generator::*callback)(const ApiCallEvent&), const char* name, Face face,
-              int status) {
+              int status, std::string_view reason = {}) {
   ApiCallEvent event{.call = name, .status = status, .statusIsHidden = thisCall().statusIsHidden};
-  std::string reason;
   if (status != 0) {
     const ErrorDescription error = describeError(status);
     const bool asRuntime =
@@ -38,20 +38,14 @@ void announce(void (Generator::*callback)(const ApiCallEvent&), const char* name
       event.statusName = asRuntime ? error.runtimeName : error.driverName;
       event.statusText = error.text;
     }
-    event.reason = reason = std::exchange(lastReason(), {});
+    event.reason = reason;
   }
   raise(Events::ApiCalls, callback, event);
 }
 
-// Why the thread's call is failing, if the user was told.
-struct Explanation {
-  std::string text;
-};
-
 // A listener's own failed calls are not logged, or it would be called without end.
-void logFailure(const char* name, int status) {
+void logFailure(const char* name, int status, std::string_view reason) {
   static thread_local bool logging = false;
-  const std::string reason = std::exchange(perThread<Explanation>().text, {});
   if (Machine::forked() || std::exchange(logging, true)) return;
   if (!reason.empty()) logError(reason);
   const ErrorDescription error = describeError(status);
@@ -71,8 +65,7 @@ void sayOnce(std::string_view reason) {
 }
 
 void explainOnce(std::string_view reason) {
-  perThread<Explanation>().text = reason;
-  if (thisCall().name != nullptr && callsAreWatched()) lastReason() = reason;
+  lastReason() = reason;
   sayOnce(reason);
 }
 
@@ -107,7 +100,7 @@ void failUnsupported(std::string_view what) {
 int refuseSymbol(const char* name) {
   CallState& call = thisCall();
   explainOnce(fmt::format("{} is not supported", call.name != nullptr ? call.name : name));
-  if (call.name == nullptr) logFailure(name, CUDA_ERROR_NOT_SUPPORTED);
+  if (call.name == nullptr) logFailure(name, CUDA_ERROR_NOT_SUPPORTED, takeReason());
   if (std::string_view(name).find("cuda") != std::string_view::npos) {
     call.lastError = cudaErrorNotSupported;
   }
@@ -135,7 +128,10 @@ int enterLibrary(const char* name, const std::function<LibraryStatus()>& body) {
   }
   const LibraryStatus status = body();
   const char* const outermost = call.name;
-  if (isOutermost) call.name = nullptr;
+  if (isOutermost) {
+    call.name = nullptr;
+    lastReason().clear();  // That of a call which the library made must not stick to a later one.
+  }
   if (!status.reason.empty()) sayOnce(fmt::format("{}: {}", outermost, status.reason));
   if (isOutermost && callsAreWatched()) {
     raise(Events::ApiCalls, &Generator::apiCall,
@@ -157,11 +153,13 @@ int detail::enter(const char* name, Face face, int (*run)(const void*), const vo
   if (callsAreWatched()) announce(&Generator::apiCallBegins, name, face, 0);
   const int status = runGuarded(run, body);
   call.name = nullptr;
-  if (status != CUDA_SUCCESS && status != CUDA_ERROR_NOT_READY) logFailure(name, status);
-  if (face == Face::Runtime && status != cudaSuccess && status != cudaErrorNotReady) {
-    call.lastError = static_cast<cudaError_t>(status);
+  std::string reason;
+  if (status != CUDA_SUCCESS && status != CUDA_ERROR_NOT_READY) {
+    reason = takeReason();
+    logFailure(name, status, reason);
+    if (face == Face::Runtime) call.lastError = static_cast<cudaError_t>(status);
   }
-  if (callsAreWatched()) announce(&Generator::apiCall, name, face, status);
+  if (callsAreWatched()) announce(&Generator::apiCall, name, face, status, reason);
   call.statusIsHidden = false;
   return status;
 }

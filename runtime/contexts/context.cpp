@@ -176,6 +176,12 @@ std::shared_ptr<const Context::Streams> Context::streams() {
   return streams_;
 }
 
+Context::Streams Context::allStreams() {
+  Streams all = *streams();
+  all.push_back(legacyStream_);
+  return all;
+}
+
 Party Context::endedStreams(Stream::Kind kind) const {
   return (kind == Stream::Kind::Blocking ? endedBlocking_ : endedOthers_)->party();
 }
@@ -199,9 +205,7 @@ void Context::holdBack(Event& event) {
 void Context::record(Event& event) {
   forbidIfCapturing(*this);
   const auto joined = std::make_shared<Stream>(shared(), Stream::Kind::NonBlocking, 0);
-  const auto all = streams();
-  for (const std::shared_ptr<Stream>& stream : *all) orderStreams(*stream, *joined);
-  orderStreams(*legacyStream_, *joined);
+  for (const std::shared_ptr<Stream>& stream : allStreams()) orderStreams(*stream, *joined);
   event.record(*joined);
 }
 
@@ -223,8 +227,7 @@ void Context::setFlags(unsigned flags) {
 // Work that other threads add during the wait is not waited for.
 bool Context::waitForStreams() {
   forbidInCallback();
-  Streams all = *streams();
-  all.push_back(legacyStream_);
+  const Streams all = allStreams();
   std::vector<Marker> markers;
   for (const std::shared_ptr<Stream>& stream : all) markers.push_back(stream->end());
   for (const std::shared_ptr<Stream>& stream : all) announceWait(stream->party());

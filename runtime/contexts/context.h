@@ -52,8 +52,10 @@ class Context final : public Handled<Context, CUcontext, CUDA_ERROR_INVALID_CONT
   const std::shared_ptr<Stream>& legacyStream() const { return legacyStream_; }
   std::shared_ptr<Stream> perThreadStream();
   std::shared_ptr<Stream> createStream(Stream::Kind kind, int priority);
-  // All that may have work. The list itself never changes.
+  // All but the legacy stream that may have work. The list itself never changes.
   std::shared_ptr<const Streams> streams();
+  // Those, and the legacy stream last.
+  Streams allStreams();
 
   // Orders the work of the streams of this kind that have left that list before `after`.
   void announceEndedStreams(Stream::Kind kind, Party after) const;

@@ -13,10 +13,10 @@ namespace ocelot::runtime {
 namespace {
 
 executive::PoolMarks::Settled endOfSubmittedWork() {
-  Context& context = Context::currentEvenIfFailed();
-  std::vector<Marker> ends{context.legacyStream()->end()};
-  const auto streams = context.streams();
-  for (const std::shared_ptr<Stream>& stream : *streams) ends.push_back(stream->end());
+  std::vector<Marker> ends;
+  for (const std::shared_ptr<Stream>& stream : Context::currentEvenIfFailed().allStreams()) {
+    ends.push_back(stream->end());
+  }
   return [ends = std::move(ends)] { return std::ranges::all_of(ends, &Marker::reached); };
 }
 

@@ -40,15 +40,22 @@ std::map<Key, Program>& loaded() {
   return programs;
 }
 
-const ProgramText* substituteFor(const std::string& kernel,
-                                 const std::vector<ProgramText>& substitutes) {
-  static auto& byKernel = *new std::map<std::string, const ProgramText*>;
-  for (std::size_t i = byKernel.empty() ? 0 : substitutes.size(); i < substitutes.size(); ++i) {
-    const ptx::Module unit(substitutes[i].ptx, substitutes[i].name);
+using TextsByKernel = std::map<std::string, const ProgramText*>;
+
+TextsByKernel indexOf(const std::vector<ProgramText>& texts) {
+  TextsByKernel byKernel;
+  for (const ProgramText& text : texts) {
+    const ptx::Module unit(text.ptx, text.name);
     for (const ptx::Function& function : unit.functions()) {
-      if (function.isKernel && function.hasBody) byKernel.emplace(function.name, &substitutes[i]);
+      if (function.isKernel && function.hasBody) byKernel.emplace(function.name, &text);
     }
   }
+  return byKernel;
+}
+
+const ProgramText* substituteFor(const std::string& kernel,
+                                 const std::vector<ProgramText>& substitutes) {
+  static const auto& byKernel = *new TextsByKernel(indexOf(substitutes));
   const auto found = byKernel.find(kernel);
   return found != byKernel.end() ? found->second : nullptr;
 }

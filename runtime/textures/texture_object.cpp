@@ -73,9 +73,8 @@ void TextureObject::destroy(texture::Handle handle, texture::ObjectKind kind) {
   const std::shared_ptr<TextureObject> object = of(handle, kind);
   forget(handle);
   object->retire();
-  Context::Streams streams = *context.streams();
-  streams.push_back(context.legacyStream());
-  for (const std::shared_ptr<Stream>& stream : streams) {
+  // Each busy stream holds the object until it has done its present work.
+  for (const std::shared_ptr<Stream>& stream : context.allStreams()) {
     if (const Marker end = stream->end(); !end.reached())
       end.queue->push([object](StickyError&) {});
   }
