@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
-#include <type_traits>
 #include <utility>
 
 #include "support/diagnostics.h"
 #include "support/files.h"
 #include "support/kernel_names.h"
+#include "support/option_forms.h"
 #include "support/option_values.h"
 #include "support/path_pattern.h"
 #include "support/suppressions.h"
@@ -17,6 +16,8 @@
 
 namespace ocelot {
 namespace {
+
+using namespace option_forms;
 
 constexpr unsigned kMaxWorkers = 1024, kMaxSeeds = 1000000;
 constexpr std::string_view kDevices = "emulated, llvm, nvidia, amd, remote, auto";
@@ -26,99 +27,9 @@ constexpr std::pair<std::string_view, bool Configuration::*> kChecks[] = {
     {"stream", &Configuration::checkStream}, {"leak", &Configuration::checkLeak},
     {"api", &Configuration::checkApi}};
 
-// A setting is named by the members that lead to it, starting at Configuration.
 constexpr auto kCheckpoint = &Configuration::checkpoint;
 constexpr auto kDebugger = &Configuration::debugger;
 constexpr auto kMetric = &Configuration::metrics;
-
-void parseSetting(bool& setting, std::string_view value) { setting = parseBoolean(value); }
-void parseSetting(std::string& setting, std::string_view value) { setting = value; }
-void parseSetting(IndexRange& setting, std::string_view value) { setting = parseRange(value); }
-void parseSetting(std::vector<std::string>& setting, std::string_view value) {
-  setting = splitList(lowerCase(value));
-}
-template <class Number>
-void parseSetting(Number& setting, std::string_view value) {
-  setting = static_cast<Number>(parseNumber(value, 0, std::numeric_limits<Number>::max()));
-}
-
-std::string showSetting(const std::vector<std::string>& setting) { return joined(setting); }
-std::string showSetting(const IndexRange& range) {
-  return fmt::format("{}-{}", range.first, range.last);
-}
-template <class T>
-std::string showSetting(const T& setting) {
-  return fmt::format("{}", setting);
-}
-
-template <auto... Members>
-auto& settingOf(auto& configuration) {
-  return (configuration.*....*Members);
-}
-
-template <auto... Members>
-void set(Request& request, std::string_view value) {
-  parseSetting(settingOf<Members...>(request.configuration), value);
-}
-
-template <auto Parse, auto... Members>
-void setWith(Request& request, std::string_view value) {
-  settingOf<Members...>(request.configuration) = Parse(value);
-}
-
-template <auto... Members>
-std::string show(const Configuration& configuration) {
-  return showSetting(settingOf<Members...>(configuration));
-}
-
-// A setting that takes any value of its type.
-template <auto... Members>
-constexpr Option plain(std::string_view key, Flag flag = {}) {
-  using Setting =
-      std::remove_cvref_t<decltype(settingOf<Members...>(std::declval<Configuration&>()))>;
-  return {.key = key,
-          .set = set<Members...>,
-          .get = show<Members...>,
-          .flag = flag,
-          .isList = std::is_same_v<Setting, std::vector<std::string>>};
-}
-
-// One whose values `Parse` reads.
-template <auto Parse, auto... Members>
-constexpr Option parsed(std::string_view key, Flag flag = {}) {
-  return {.key = key, .set = setWith<Parse, Members...>, .get = show<Members...>, .flag = flag};
-}
-
-// One whose flag may be repeated. `Parse` reads each item.
-template <auto Parse, auto... Members>
-constexpr Option repeated(std::string_view key, Flag flag) {
-  const auto read = [](Request& request, std::string_view value) {
-    std::vector<std::string> items;
-    for (const std::string& line : splitLines(value)) {
-      if (!trimmed(line).empty()) items.push_back(Parse(line));
-    }
-    settingOf<Members...>(request.configuration) = std::move(items);
-  };
-  const auto get = [](const Configuration& c) { return joined(settingOf<Members...>(c), "\n"); };
-  flag.repeats = true;
-  return {.key = key, .set = read, .get = get, .flag = flag};
-}
-
-// The flag's value is not written as the key's.
-constexpr Option flagReadBy(Option::Setter setter, Option option) {
-  option.setFromFlag = setter;
-  return option;
-}
-
-constexpr Option alsoSetBy(std::string_view flag, Option option) {
-  option.alsoSetBy = flag;
-  return option;
-}
-
-constexpr Option shownBy(Option::Getter getter, Option option) {
-  option.get = getter;
-  return option;
-}
 
 template <unsigned Least, unsigned Most>
 int parseBetween(std::string_view value) {
