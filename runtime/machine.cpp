@@ -76,25 +76,13 @@ std::vector<VisibleDevice> chooseDevices(const Configuration& settings) {
   return devices;
 }
 
-// A GPU tells nothing of what its kernels do, so these checks would draw wrong conclusions.
-Configuration withChecksThatCanRun(Configuration settings) {
-  if (settings.devices.front() != "nvidia") return settings;
-  bool wanted = false;
-  for (bool* check : {&settings.checkMemory, &settings.checkInit, &settings.checkRace,
-                      &settings.checkSync, &settings.checkStream}) {
-    wanted |= std::exchange(*check, false);
-  }
-  if (wanted) printWarning("checks do not run on the nvidia device, except for leak and api");
-  return settings;
-}
-
 }  // namespace
 
 Machine::Machine()
     : devices(chooseDevices(configuration())),
       memory(hooks, devices.size(), configuration().memoryBytes) {
   const Configuration& settings = configuration();
-  trace::installGenerators(withChecksThatCanRun(settings), memory, hooks);
+  trace::installGenerators(settings, memory, hooks);
   if (executive::isUnderGdb()) hooks.add(jit::stepping::makeFollower(hooks.wants(Events::Faults)));
   executive::DeviceOptions options{
       .seed = settings.seed,

@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "support/checks.h"
 #include "support/metric_settings.h"
 
 namespace ocelot {
@@ -42,8 +44,7 @@ struct Configuration {
   unsigned workers = 0;  // 0 means one for each available core.
   std::uint64_t seed = 0;
   bool asynchronousLaunch = true;
-  bool checkMemory = true, checkInit = false, checkRace = false, checkSync = false;
-  bool checkStream = false, checkLeak = false, checkApi = false;
+  std::set<Check> checks = defaultChecks();
   bool ignoreIrrelevantWrites = true;
   std::string reportFile;  // Absolute; empty if no report is wanted.
   int errorExitCode = 1;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "support/diagnostics.h"
 #include "support/files.h"
@@ -21,11 +20,6 @@ using namespace option_forms;
 
 constexpr unsigned kMaxWorkers = 1024, kMaxSeeds = 1000000;
 constexpr std::string_view kDevices = "emulated, llvm, nvidia, amd, remote, auto";
-constexpr std::pair<std::string_view, bool Configuration::*> kChecks[] = {
-    {"memory", &Configuration::checkMemory}, {"init", &Configuration::checkInit},
-    {"race", &Configuration::checkRace},     {"sync", &Configuration::checkSync},
-    {"stream", &Configuration::checkStream}, {"leak", &Configuration::checkLeak},
-    {"api", &Configuration::checkApi}};
 
 constexpr auto kCheckpoint = &Configuration::checkpoint;
 constexpr auto kDebugger = &Configuration::debugger;
@@ -92,14 +86,22 @@ void switchDevice(Request& request, std::string_view value) {
   request.deviceSwitches[splitList(kDevices)[Index]] = parseBoolean(value);
 }
 
+void switchCheck(Configuration& configuration, Check check, bool on) {
+  if (on) {
+    configuration.checks.insert(check);
+  } else {
+    configuration.checks.erase(check);
+  }
+}
+
 void setChecks(Request& request, std::string_view value) {
   std::string choices = "none, all";
-  for (const auto& [name, member] : kChecks) (choices += ", ") += name;
+  for (const CheckInfo& check : allChecks()) (choices += ", ") += check.name;
   const std::vector<std::string> names = parseNames(value, choices);
-  const auto named = [&](std::string_view name) { return std::ranges::count(names, name) != 0; };
+  const auto named = [&](auto name) { return std::ranges::count(names, lowerCase(name)) != 0; };
   if (named("none") && names.size() > 1) expected("either none or a list of checks", value);
-  for (const auto& [name, member] : kChecks) {
-    request.configuration.*member = named(name) || named("all");
+  for (const CheckInfo& check : allChecks()) {
+    switchCheck(request.configuration, check.id, named(check.name) || named("all"));
   }
 }
 
@@ -148,11 +150,6 @@ constexpr Option outputFile(std::string_view key, Flag flag) {
   return shownBy(get, parsed<parsePath, Member>(key, flag));
 }
 
-template <bool Configuration::* Member>
-constexpr Option check(std::string_view key) {
-  return alsoSetBy("--check", plain<Member>(key));
-}
-
 template <bool MetricSettings::* Member>
 constexpr Option metric(std::string_view key) {
   return alsoSetBy("--trace", plain<kMetric, Member>(key));
@@ -168,7 +165,39 @@ constexpr Option traceOption(std::string_view key, Flag flag) {
   return plain<kMetric, &MetricSettings::trace, Member>(key, flag);
 }
 
-constexpr Option kOptions[] = {
+template <Check Id>
+Option checkOption() {
+  return {.key = infoOf(Id).key,
+          .set =
+              [](Request& request, std::string_view value) {
+                switchCheck(request.configuration, Id, parseBoolean(value));
+              },
+          .get = [](const Configuration& c) { return showSetting(c.checks.contains(Id)); },
+          .alsoSetBy = "--check"};
+}
+
+std::string helpOfChecks() {
+  std::vector<std::string> names;
+  for (const CheckInfo& check : allChecks()) {
+    names.push_back(fmt::format("{}{}", check.name, check.isDefault ? " (default)" : ""));
+  }
+  return "Checks to run: none, all, or some of " + joined(names);
+}
+
+// The first carries the flag that sets them all.
+std::vector<Option> checkOptions() {
+  std::vector<Option> rows{
+#define OCELOT_CHECK(id, ...) checkOption<Check::id>(),
+#include "support/checks.def"
+#undef OCELOT_CHECK
+  };
+  static const auto& help = *new std::string(helpOfChecks());
+  rows.front().flag = {"--check", "LIST", help};
+  rows.front().setFromFlag = setChecks;
+  return rows;
+}
+
+constexpr Option kDeviceOptions[] = {
     {.key = "executive.devices",
      .set = setDevices,
      .get = show<&Configuration::devices>,
@@ -190,13 +219,9 @@ constexpr Option kOptions[] = {
     parsed<parseCapability, &Configuration::computeCapability>(
         "executive.computeCapability",
         {"--compute-capability", "X.Y", "Be an older card: 7.5, 8.0, 8.6 or 8.9 (default 9.0)"}),
-    flagReadBy(
-        setChecks,
-        plain<&Configuration::checkMemory>(
-            "trace.memoryChecker.enabled",
-            {"--check", "LIST",
-             "Checks to run: none, all, or some of memory (default), init, race, sync, stream, "
-             "leak, api"})),
+};
+
+constexpr Option kOtherOptions[] = {
     outputFile<&Configuration::reportFile>(
         "report.file", {"--report", "FILE", "Write the findings to this file as JSON"}),
     outputFile<&Configuration::sarifFile>(
@@ -245,13 +270,7 @@ constexpr Option kOptions[] = {
                                         {"--perf-map", "", "Let perf name compiled kernels"}),
     plain<&Configuration::cacheKernels>("executive.cacheKernels"),
     plain<&Configuration::asynchronousLaunch>("executive.asynchronousKernelLaunch"),
-    check<&Configuration::checkInit>("trace.memoryChecker.checkInitialization"),
-    check<&Configuration::checkRace>("trace.raceDetector.enabled"),
     plain<&Configuration::ignoreIrrelevantWrites>("trace.raceDetector.ignoreIrrelevantWrites"),
-    check<&Configuration::checkSync>("trace.syncChecker.enabled"),
-    check<&Configuration::checkStream>("trace.streamChecker.enabled"),
-    check<&Configuration::checkLeak>("trace.leakChecker.enabled"),
-    check<&Configuration::checkApi>("trace.apiChecker.enabled"),
     plain<kDebugger, &DebuggerSettings::enabled>("trace.debugger.enabled"),
     plain<kDebugger, &DebuggerSettings::alwaysAttach>("trace.debugger.alwaysAttach"),
     plain<kDebugger, &DebuggerSettings::kernelFilter>("trace.debugger.kernelFilter"),
@@ -358,7 +377,16 @@ constexpr Section kInertKeys[] = {
 
 }  // namespace
 
-std::span<const Option> options() { return kOptions; }
+std::span<const Option> options() {
+  // Never destroyed: a program's first CUDA call may be in a static destructor.
+  static const auto& all = *new auto([] {
+    std::vector<Option> rows = checkOptions();
+    rows.insert(rows.begin(), std::begin(kDeviceOptions), std::end(kDeviceOptions));
+    rows.insert(rows.end(), std::begin(kOtherOptions), std::end(kOtherOptions));
+    return rows;
+  }());
+  return all;
+}
 
 std::span<const std::string> inertKeys() {
   static const std::vector<std::string> keys = [] {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "support/checks.h"
 #include "support/diagnostics.h"
 #include "support/files.h"
-#include "support/finding_kinds.h"
 #include "support/finding_text.h"
 #include "support/text.h"
 

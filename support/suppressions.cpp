@@ -7,10 +7,10 @@
 #include <optional>
 #include <set>
 
+#include "support/checks.h"
 #include "support/configuration.h"
 #include "support/diagnostics.h"
 #include "support/files.h"
-#include "support/finding_kinds.h"
 #include "support/finding_text.h"
 #include "support/kernel_names.h"
 #include "support/text.h"

@@ -2,23 +2,20 @@
 
 #include <execinfo.h>
 
+#include <algorithm>
 #include <array>
 
 #include "ocelot/trace/generator.h"
 #include "support/diagnostics.h"
 #include "support/kernel_selection.h"
 #include "support/process_findings.h"
+#include "support/text.h"
+#include "trace/checks.h"
 #include "trace/debugger/debugger.h"
-#include "trace/host_checkers/host_checkers.h"
-#include "trace/init_checker/init_checker.h"
 #include "trace/locations/host_frames.h"
-#include "trace/memory_checker/memory_checker.h"
 #include "trace/metrics/metrics.h"
 #include "trace/plugins/loader.h"
 #include "trace/profiler/profiler.h"
-#include "trace/race_detector/race_detector.h"
-#include "trace/stream_checker/stream_checker.h"
-#include "trace/sync_checker/sync_checker.h"
 
 namespace ocelot::trace {
 namespace {
@@ -43,6 +40,38 @@ class Services final : public GeneratorServices {
   const MemoryMap& memory_;
 };
 
+bool runsOnNvidia(const Configuration& configuration) {
+  return configuration.devices.front() == "nvidia";
+}
+
+Configuration withChecksThatCanRun(Configuration configuration) {
+  if (!runsOnNvidia(configuration)) return configuration;
+  const auto cannotRun = [](Check check) { return !infoOf(check).runsOnNvidia; };
+  if (std::erase_if(configuration.checks, cannotRun) == 0) return configuration;
+  std::vector<std::string> others;
+  for (const CheckInfo& check : allChecks()) {
+    if (check.runsOnNvidia) others.emplace_back(check.name);
+  }
+  printWarning("checks do not run on the nvidia device, except for " + joined(others, " and "));
+  return configuration;
+}
+
+Generators makeCheckers(const CheckSetup& setup) {
+  Generators checkers;
+  const auto add = [&](const Generators& more) {
+    checkers.insert(checkers.end(), more.begin(), more.end());
+  };
+#define OCELOT_CHECK(id, ...) \
+  if (setup.runs(Check::id)) add(generatorsFor<Check::id>(setup));
+#include "support/checks.def"
+#undef OCELOT_CHECK
+  // Pages are protected as a call returns, once all others have heard of it.
+  std::ranges::stable_partition(checkers, [](const auto& checker) {
+    return !overlap(checker->subscriptions(), Events::HostProtection);
+  });
+  return checkers;
+}
+
 }  // namespace
 
 std::shared_ptr<GeneratorServices> makeServices(const Configuration& configuration,
@@ -54,7 +83,7 @@ void installGenerators(const Configuration& configuration, const MemoryMap& memo
                        executive::Hooks& hooks) {
   auto services = makeServices(configuration, memory);
   if (configuration.debugger.enabled) {
-    if (configuration.devices.front() == "nvidia")
+    if (runsOnNvidia(configuration))
       printWarning("the debugger cannot stop kernels on the nvidia device");
     const debugger::Attachment attachment = debugger::attach(configuration.debugger, services);
     hooks.add(attachment.generator);
@@ -64,21 +93,8 @@ void installGenerators(const Configuration& configuration, const MemoryMap& memo
   for (const auto& generator : metrics::makeGenerators(configuration.metrics, services))
     hooks.add(generator);
   for (const auto& generator : profiler::makeGenerators(services)) hooks.add(generator);
-  if (configuration.checkMemory) hooks.add(makeMemoryChecker(services));
-  if (configuration.checkInit || configuration.checkSync)
-    hooks.add(makeInitChecker(services, {configuration.checkInit, configuration.checkSync}));
-  if (configuration.checkSync) hooks.add(makeSyncChecker(services));
-  if (configuration.checkRace)
-    hooks.add(makeRaceDetector(services, configuration.ignoreIrrelevantWrites));
-  if (configuration.checkMemory) reportDevicePointers(services);
-  if (configuration.checkLeak) hooks.add(makeLeakChecker(services));
-  if (configuration.checkApi) hooks.add(makeApiChecker(services, configuration.checkMemory));
-  // Last, because it protects pages when a call returns.
-  if (configuration.checkStream) {
-    hooks.add(makeStreamChecker(services));
-  } else if (configuration.checkMemory) {
-    hooks.add(makeLifetimeChecker(services));
-  }
+  for (const auto& checker : makeCheckers({services, withChecksThatCanRun(configuration)}))
+    hooks.add(checker);
 }
 
 HostStack captureHostStack() {

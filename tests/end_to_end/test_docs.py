@@ -204,8 +204,8 @@ class References(unittest.TestCase):
 
     def test_the_architecture_quotes_real_code(self):
         quoted = ("executive/emulated/instructions/bit_fields.cpp", "runtime/driver/streams.cpp", "runtime/cudart/twins.cpp")
-        blocks = Page("docs/architecture.md").blocks("cpp")
-        for block, file in zip(blocks, (*quoted, "examples/plugins/find_nans.cpp"), strict=True):
+        quoted += ("examples/plugins/find_nans.cpp", "support/checks.def", "trace/host_checkers/leak_checker.cpp")
+        for block, file in zip(Page("docs/architecture.md").blocks("cpp"), quoted, strict=True):
             self.assertEqual(set(block.splitlines()) - set((ROOT / file).read_text().splitlines()), set())
 
 

@@ -67,9 +67,25 @@ TEST_CASE("each key sets its member") {
   CHECK(loaded.warnings.empty());
   CHECK(loaded.configuration == Configuration{.seed = ~std::uint64_t{0},
                                               .asynchronousLaunch = false,
-                                              .checkMemory = false,
+                                              .checks = {},
                                               .reportFile = "/out/\U0001F600 #1.json",
                                               .errorExitCode = 0});
+}
+
+TEST_CASE("each check has its key, its name in the flag, and kinds of its own") {
+  const Option& flag = *std::ranges::find(options(), "--check",
+                                          [](const Option& option) { return option.flag.name; });
+  for (const CheckInfo& check : allChecks()) {
+    CAPTURE(check.name);
+    const std::string key(check.key);
+    CHECK(load(key + ": on").configuration.checks.contains(check.id));
+    CHECK(!load(key + ": off").configuration.checks.contains(check.id));
+    Request request;
+    flag.setFromFlag(request, check.name);
+    CHECK(request.configuration.checks == std::set{check.id});
+    CHECK(contains(flag.flag.help, check.name));
+    for (const FindingKind& kind : check.kinds) CHECK(findKind(kind.name)->check == check.name);
+  }
 }
 
 TEST_CASE("whatever does nothing gets one warning") {
@@ -260,15 +276,14 @@ TEST_CASE("the launcher's file and flags reach all descendants, with one warning
   writeFile(box.path("sub/configure.ocelot"), "{executive: {seed: 6}, trace: {raceDetector: on}}");
   CHECK(box.run([] {
     exportConfiguration({{"--config", "my.ocelot"}, {"--workers", "7"}, {"--check", "Race, init"}});
-    return descendantSees(
-        {.workers = 7, .seed = 5, .checkMemory = false, .checkInit = true, .checkRace = true});
+    return descendantSees({.workers = 7, .seed = 5, .checks = {Check::Init, Check::Race}});
   }) == 0);
   CHECK(occurrences(box.errors(), "executive.warpSize") == 1);
 
   INFO("if the launcher has no file, a descendant reads its own");
   CHECK(box.run([] {
     exportConfiguration({{"--workers", "7"}, {"--check", "memory,leak"}});
-    return descendantSees({.workers = 7, .seed = 6, .checkLeak = true});
+    return descendantSees({.workers = 7, .seed = 6, .checks = {Check::Memory, Check::Leak}});
   }) == 0);
   CHECK(box.errors().empty());
 }

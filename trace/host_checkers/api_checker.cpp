@@ -1,3 +1,5 @@
+// Reports calls that fail or are undefined, and failed launches that the program never learns of.
+// It leaves out what the memory checker, if that runs, explains better.
 #include <fmt/core.h>
 
 #include <atomic>
@@ -11,8 +13,8 @@
 #include "ocelot/trace/work_events.h"
 #include "support/diagnostics.h"
 #include "support/text.h"
+#include "trace/checks.h"
 #include "trace/host_checkers/answers.h"
-#include "trace/host_checkers/host_checkers.h"
 #include "trace/memory_checker/addresses.h"
 
 namespace ocelot::trace {
@@ -210,9 +212,9 @@ class ApiChecker final : public Generator {
 
 }  // namespace
 
-std::shared_ptr<Generator> makeApiChecker(std::shared_ptr<GeneratorServices> services,
-                                          bool memoryIsChecked) {
-  return std::make_shared<ApiChecker>(std::move(services), memoryIsChecked);
+template <>
+Generators generatorsFor<Check::Api>(const CheckSetup& setup) {
+  return {std::make_shared<ApiChecker>(setup.services, setup.runs(Check::Memory))};
 }
 
 }  // namespace ocelot::trace

@@ -1,3 +1,4 @@
+// Reports what a context still holds when it ends.
 #include <fmt/core.h>
 
 #include <map>
@@ -5,7 +6,7 @@
 #include "ocelot/trace/finding.h"
 #include "ocelot/trace/host_events.h"
 #include "support/text.h"
-#include "trace/host_checkers/host_checkers.h"
+#include "trace/checks.h"
 #include "trace/memory_checker/addresses.h"
 #include "trace/memory_checker/heap_sites.h"
 
@@ -98,8 +99,9 @@ class LeakChecker final : public Generator {
 
 }  // namespace
 
-std::shared_ptr<Generator> makeLeakChecker(std::shared_ptr<GeneratorServices> services) {
-  return std::make_shared<LeakChecker>(std::move(services));
+template <>
+Generators generatorsFor<Check::Leak>(const CheckSetup& setup) {
+  return {std::make_shared<LeakChecker>(setup.services)};
 }
 
 }  // namespace ocelot::trace

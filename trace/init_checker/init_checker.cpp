@@ -6,6 +6,7 @@
 
 #include "ocelot/trace/host_events.h"
 #include "ocelot/trace/per_block.h"
+#include "trace/checks.h"
 #include "trace/init_checker/host_work.h"
 #include "trace/init_checker/warp_tracker.h"
 
@@ -199,7 +200,16 @@ class InitChecker final : public Generator {
 }  // namespace
 }  // namespace ocelot::trace::init
 
-std::shared_ptr<ocelot::Generator> ocelot::trace::makeInitChecker(
-    std::shared_ptr<GeneratorServices> services, UndefinedSources sources) {
+namespace ocelot::trace {
+
+std::shared_ptr<Generator> makeInitChecker(std::shared_ptr<GeneratorServices> services,
+                                           UndefinedSources sources) {
   return std::make_shared<init::InitChecker>(services, sources);
 }
+
+template <>
+Generators generatorsFor<Check::Init>(const CheckSetup& setup) {
+  return {makeInitChecker(setup.services, {.memory = true, .shuffles = setup.runs(Check::Sync)})};
+}
+
+}  // namespace ocelot::trace

@@ -8,10 +8,13 @@
 #include "ocelot/trace/host_events.h"
 #include "ocelot/trace/work_events.h"
 #include "support/text.h"
+#include "trace/checks.h"
 #include "trace/memory_checker/addresses.h"
+#include "trace/memory_checker/device_pointers.h"
 #include "trace/memory_checker/fault_tally.h"
 #include "trace/memory_checker/heap_sites.h"
 #include "trace/memory_checker/kernel_faults.h"
+#include "trace/stream_checker/lifetime_checker.h"
 
 namespace ocelot::trace {
 namespace {
@@ -146,6 +149,14 @@ class MemoryChecker final : public Generator {
 
 std::shared_ptr<Generator> makeMemoryChecker(std::shared_ptr<GeneratorServices> services) {
   return std::make_shared<MemoryChecker>(std::move(services));
+}
+
+template <>
+Generators generatorsFor<Check::Memory>(const CheckSetup& setup) {
+  reportDevicePointers(setup.services);
+  // The stream checker follows the lives of allocations too, and more exactly.
+  if (setup.runs(Check::Stream)) return {makeMemoryChecker(setup.services)};
+  return {makeMemoryChecker(setup.services), makeLifetimeChecker(setup.services)};
 }
 
 }  // namespace ocelot::trace

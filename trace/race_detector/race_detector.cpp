@@ -1,8 +1,8 @@
-#include "trace/race_detector/race_detector.h"
-
+// Finds accesses within a launch that conflict and that nothing orders. See docs/race-detector.md.
 #include <deque>
 
 #include "ocelot/trace/allocations.h"
+#include "trace/checks.h"
 #include "trace/race_detector/access_check.h"
 #include "trace/race_detector/report.h"
 
@@ -150,7 +150,12 @@ class RaceDetector final : public Generator {
 }  // namespace
 }  // namespace ocelot::trace::race
 
-std::shared_ptr<ocelot::Generator> ocelot::trace::makeRaceDetector(
-    std::shared_ptr<GeneratorServices> services, bool ignoreIrrelevantWrites) {
-  return std::make_shared<race::RaceDetector>(std::move(services), ignoreIrrelevantWrites);
+namespace ocelot::trace {
+
+template <>
+Generators generatorsFor<Check::Race>(const CheckSetup& setup) {
+  return {std::make_shared<race::RaceDetector>(setup.services,
+                                               setup.configuration.ignoreIrrelevantWrites)};
 }
+
+}  // namespace ocelot::trace

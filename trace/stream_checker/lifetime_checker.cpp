@@ -1,7 +1,8 @@
+#include "trace/stream_checker/lifetime_checker.h"
+
 #include <atomic>
 
 #include "trace/stream_checker/order_watcher.h"
-#include "trace/stream_checker/stream_checker.h"
 
 namespace ocelot::trace {
 namespace {

@@ -1,9 +1,10 @@
-#include "trace/stream_checker/stream_checker.h"
-
+// Finds kernels, copies and host accesses that conflict and that nothing orders, and stream-ordered
+// memory that is used outside its life.
 #include <algorithm>
 #include <unordered_map>
 
 #include "ocelot/trace/host_events.h"
+#include "trace/checks.h"
 #include "trace/stream_checker/host_watch.h"
 #include "trace/stream_checker/order_watcher.h"
 #include "trace/stream_checker/recording.h"
@@ -281,8 +282,9 @@ class StreamChecker final : public OrderWatcher {
 
 }  // namespace
 
-std::shared_ptr<Generator> makeStreamChecker(std::shared_ptr<GeneratorServices> services) {
-  return std::make_shared<StreamChecker>(std::move(services));
+template <>
+Generators generatorsFor<Check::Stream>(const CheckSetup& setup) {
+  return {std::make_shared<StreamChecker>(setup.services)};
 }
 
 }  // namespace ocelot::trace

@@ -1,10 +1,11 @@
-#include "trace/sync_checker/sync_checker.h"
-
+// Explains deadlocks, and barriers and masks that are misused. It hears nothing of correct ones.
 #include <map>
 #include <mutex>
 #include <optional>
 #include <tuple>
 
+#include "trace/checks.h"
+#include "trace/init_checker/init_checker.h"
 #include "trace/sync_checker/deadlocks.h"
 #include "trace/sync_checker/misuses.h"
 
@@ -56,8 +57,12 @@ class SyncChecker final : public Generator {
 
 }  // namespace
 
-std::shared_ptr<Generator> makeSyncChecker(std::shared_ptr<GeneratorServices> services) {
-  return std::make_shared<SyncChecker>(std::move(services));
+template <>
+Generators generatorsFor<Check::Sync>(const CheckSetup& setup) {
+  const auto checker = std::make_shared<SyncChecker>(setup.services);
+  // The init checker follows what is shuffled from absent lanes, and one of it is enough.
+  if (setup.runs(Check::Init)) return {checker};
+  return {makeInitChecker(setup.services, {.memory = false, .shuffles = true}), checker};
 }
 
 }  // namespace ocelot::trace

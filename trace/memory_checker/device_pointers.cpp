@@ -1,3 +1,5 @@
+#include "trace/memory_checker/device_pointers.h"
+
 #include <fmt/core.h>
 #include <pthread.h>
 
@@ -5,7 +7,6 @@
 #include <csignal>
 
 #include "ocelot/trace/finding.h"
-#include "trace/host_checkers/host_checkers.h"
 #include "trace/locations/interrupted_stack.h"
 #include "trace/memory_checker/addresses.h"
 
