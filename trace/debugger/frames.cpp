@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "trace/memory_checker/addresses.h"
+#include "trace/locations/addresses.h"
 
 namespace ocelot::debugger {
 namespace {

@@ -15,7 +15,8 @@
 #include "support/text.h"
 #include "trace/checks.h"
 #include "trace/host_checkers/answers.h"
-#include "trace/memory_checker/addresses.h"
+#include "trace/locations/addresses.h"
+#include "trace/locations/finding_places.h"
 
 namespace ocelot::trace {
 namespace {
@@ -90,10 +91,8 @@ class ApiChecker final : public Generator {
     // Copying a range onto itself changes nothing, whatever the order of its bytes.
     const Box &to = event.destination, &from = event.source;
     if (to.address == from.address && to.end() == from.end()) return;
-    const bool isNode = !event.addedAt.empty();
-    const std::string_view call = isNode ? "a copy node" : event.call;
-    Finding finding = findingAt(call, isNode ? HostStack(event.addedAt.begin(), event.addedAt.end())
-                                             : services_->hostStack());
+    const std::string_view call = event.addedAt.empty() ? event.call : "a copy node";
+    Finding finding = findingAt(call, stackOf(event, *services_));
     finding.message = fmt::format(
         "the source and the destination of {} overlap, so its result is undefined", call);
     finding.notes.push_back(fmt::format("it copies [{:#x}, {:#x}) to [{:#x}, {:#x})", from.address,
@@ -188,9 +187,8 @@ class ApiChecker final : public Generator {
   }
 
   Finding findingAt(std::string_view call, const HostStack& stack) const {
-    Finding finding{.kind = kApiError};
-    addHostFrames(finding, services_->locate(stack), "call");
-    finding.key = keyOfFrames(call, finding.locations);
+    Finding finding = findingInHost(call, services_->locate(stack));
+    finding.kind = kApiError;
     return finding;
   }
 

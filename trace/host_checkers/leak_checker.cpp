@@ -7,24 +7,12 @@
 #include "ocelot/trace/host_events.h"
 #include "support/text.h"
 #include "trace/checks.h"
-#include "trace/memory_checker/addresses.h"
-#include "trace/memory_checker/heap_sites.h"
+#include "trace/locations/addresses.h"
+#include "trace/locations/finding_places.h"
+#include "trace/locations/heap_sites.h"
 
 namespace ocelot::trace {
 namespace {
-
-std::string_view remedyFor(const Allocation& allocation) {
-  if (isGraphics(allocation)) return "cudaGraphicsUnmapResources";
-  if (allocation.origin == AllocationOrigin::Array) return "cudaFreeArray";
-  if (allocation.origin == AllocationOrigin::Mapping) return "cuMemUnmap";
-  if (allocation.origin != AllocationOrigin::Plain) return "cudaFreeAsync or cudaFree";
-  switch (allocation.kind) {
-    case AllocationKind::Pinned: return "cudaFreeHost";
-    case AllocationKind::Registered: return "cudaHostUnregister";
-    case AllocationKind::Heap: return "free or delete in a kernel";
-    default: return "cudaFree";
-  }
-}
 
 class LeakChecker final : public Generator {
  public:
@@ -43,7 +31,7 @@ class LeakChecker final : public Generator {
     if (event.faulted) return;
     std::map<std::string, Leaks> byPlace;
     for (Allocation& allocation : leaked(event)) {
-      Leaks& leaks = byPlace[keyOfFrames(remedyFor(allocation), placeOf(allocation))];
+      Leaks& leaks = byPlace[keyOfFrames(releaserOf(allocation), placeOf(allocation))];
       leaks.bytes += allocation.size;
       if (leaks.count++ == 0) leaks.first = std::move(allocation);
     }
@@ -83,11 +71,11 @@ class LeakChecker final : public Generator {
     finding.message =
         fmt::format("{} is {}", AddressExplainer(*services_, &heap_).describe(leaks.first),
                     atExit ? "never freed" : "not freed before its context ends");
-    addHostFrames(finding, placeOf(leaks.first), "allocated");
+    finding.locations = inRole(placeOf(leaks.first), "allocated");
     if (leaks.count > 1) {
       finding.notes.push_back(fmt::format("{} are lost in all", counted(leaks.bytes, "byte")));
     }
-    finding.notes.push_back(fmt::format("it needs {}", remedyFor(leaks.first)));
+    finding.notes.push_back(fmt::format("it needs {}", releaserOf(leaks.first)));
     addHostLineHint(finding);
     services_->findings().report(std::move(finding));
   }

@@ -6,7 +6,8 @@
 #include <utility>
 
 #include "ocelot/trace/finding.h"
-#include "trace/memory_checker/addresses.h"
+#include "trace/locations/addresses.h"
+#include "trace/locations/finding_places.h"
 
 namespace ocelot::trace::init {
 namespace {
@@ -61,8 +62,7 @@ void HostWork::submitted(const WorkEvent& work) {
       isHosts(work.source.address)) {
     return;
   }
-  HostStack stack = work.addedAt.empty() ? services_.hostStack()
-                                         : HostStack(work.addedAt.begin(), work.addedAt.end());
+  HostStack stack = stackOf(work, services_);
   const std::lock_guard lock(mutex_);
   stacks_[work.id] = std::move(stack);
 }
@@ -105,14 +105,13 @@ void HostWork::read(const WorkEvent& work, const Operand& operand) {
   const std::optional<std::uint64_t> offset = firstUndefined(*region, operand.box);
   const auto allocation = services_.memory().atOrBefore(operand.box.address);
   if (!offset || !allocation || allocation->origin == AllocationOrigin::Shared) return;
-  Finding finding{
-      .kind = "uninitialized",
-      .message = fmt::format("{} reads an uninitialised value in {}, from {}", work.call,
-                             operand.name, AddressExplainer(services_).describe(*allocation)),
-      .notes = {fmt::format("the first is at offset {}", *offset)}};
-  addHostFrames(finding, services_.locate({work.addedAt.begin(), work.addedAt.end()}), "call");
-  finding.key = keyOfFrames(operand.name, finding.locations);
-  addHostFrames(finding, services_.locate(allocation->allocatedAt), "allocated");
+  Finding finding =
+      findingInHost(operand.name, services_.locate({work.addedAt.begin(), work.addedAt.end()}));
+  finding.kind = "uninitialized";
+  finding.message = fmt::format("{} reads an uninitialised value in {}, from {}", work.call,
+                                operand.name, AddressExplainer(services_).describe(*allocation));
+  finding.notes = {fmt::format("the first is at offset {}", *offset)};
+  addLocations(finding, inRole(services_.locate(allocation->allocatedAt), "allocated"));
   addHostLineHint(finding);
   services_.findings().report(std::move(finding));
 }
@@ -135,9 +134,7 @@ void HostWork::copyToHost(const WorkEvent& work, const Region& source) {
   const auto locate = [&] {
     HostStack stack(work.addedAt.begin(), work.addedAt.end());
     if (const std::lock_guard lock(mutex_); stacks_.contains(work.id)) stack = stacks_[work.id];
-    Finding frames;
-    addHostFrames(frames, services_.locate(stack), "copy");
-    return frames.locations;
+    return inRole(services_.locate(stack), "copy");
   };
   OriginId last = kNoOrigin;
   const std::function report = [&](OriginId origin) {

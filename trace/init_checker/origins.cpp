@@ -3,16 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "ocelot/trace/finding.h"
 #include "support/diagnostics.h"
-#include "support/text.h"
 #include "trace/init_checker/shadow_bytes.h"
+#include "trace/locations/addresses.h"
+#include "trace/locations/finding_places.h"
 #include "trace/locations/kernel_frames.h"
 #include "trace/locations/library_code.h"
-#include "trace/memory_checker/addresses.h"
 
 namespace ocelot::trace::init {
 namespace {
@@ -84,14 +83,7 @@ bool isTileOfAlgorithm(const Origin& origin) {
 
 // The same whichever thread, unrolled instruction or launch made the mistake.
 std::string keyOf(const Origin& origin) {
-  std::set<std::string> places;
-  for (const SourceLocation& location : origin.locations) {
-    if (location.role == "library") continue;
-    places.insert(location.line > 0 ? fmt::format("{}:{}", location.file, location.line)
-                                    : location.function);
-  }
-  return fmt::format("{} {}", static_cast<int>(origin.space),
-                     joined(std::vector(places.begin(), places.end()), " "));
+  return fmt::format("{} {}", static_cast<int>(origin.space), keyOfLines(origin.locations));
 }
 
 // `way` leads from the first origin to the last.
@@ -108,12 +100,10 @@ Finding explain(const std::vector<Origin>& way, const std::vector<SourceLocation
   finding.message = isShuffle ? "a value shuffled from an absent lane " + consequence
                               : fmt::format("an uninitialised value from {} {}",
                                             describeMemory(first, addresses), consequence);
-  for (const Origin& origin : way)
-    finding.locations.insert(finding.locations.end(), origin.locations.begin(),
-                             origin.locations.end());
-  finding.locations.insert(finding.locations.end(), use.begin(), use.end());
+  for (const Origin& origin : way) addLocations(finding, origin.locations);
+  addLocations(finding, use);
   if (first.allocation)
-    addHostFrames(finding, services.locate(first.allocation->allocatedAt), "allocated");
+    addLocations(finding, inRole(services.locate(first.allocation->allocatedAt), "allocated"));
   finding.notes = {describeExample(first), adviceFor(first)};
   if (first.locations.front().line == 0)
     finding.notes.emplace_back("build with -lineinfo to see the source lines");
@@ -124,10 +114,7 @@ Finding explain(const std::vector<Origin>& way, const std::vector<SourceLocation
 
 std::vector<SourceLocation> framesOf(const InstructionInfo& instruction, const CallSite* caller,
                                      std::string_view role) {
-  std::vector stack{&instruction};
-  for (; caller != nullptr && stack.size() <= kMostCallers; caller = caller->caller)
-    stack.push_back(caller->instruction);
-  return kernelFrames(stack, role);
+  return kernelFrames(callStack(instruction, caller, kMostCallers), role);
 }
 
 OriginId Origins::intern(OriginKey key, const std::function<Origin()>& describe) {

@@ -3,6 +3,7 @@
 
 #include "trace/init_checker/propagation.h"
 #include "trace/init_checker/warp_tracker.h"
+#include "trace/locations/addresses.h"
 
 namespace ocelot::trace::init {
 namespace {
@@ -10,14 +11,9 @@ namespace {
 using Kind = Origin::Kind;
 
 void placeInShared(Origin& origin, const LaunchInfo& launch) {
-  for (const SpaceVariable& variable : launch.sharedVariables) {
-    const bool isDynamic = variable.size == 0;
-    const std::uint64_t offset =
-        origin.offset - (isDynamic ? launch.dynamicSharedOffset : variable.offset);
-    if (offset >= (isDynamic ? launch.dynamicSharedBytes : variable.size)) continue;
-    origin.variable = variable.name;
-    origin.offset = offset;
-    return;
+  if (const std::optional<SpaceVariable> variable = sharedVariableAt(launch, origin.offset)) {
+    origin.variable = variable->name;
+    origin.offset -= variable->offset;
   }
 }
 

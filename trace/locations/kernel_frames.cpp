@@ -9,6 +9,14 @@
 
 namespace ocelot::trace {
 
+std::vector<const InstructionInfo*> callStack(const InstructionInfo& instruction,
+                                              const CallSite* caller, std::size_t mostCallers) {
+  std::vector stack{&instruction};
+  for (; caller != nullptr && stack.size() <= mostCallers; caller = caller->caller)
+    stack.push_back(caller->instruction);
+  return stack;
+}
+
 std::vector<SourceLocation> kernelFrames(std::span<const InstructionInfo* const> stack,
                                          std::string_view role) {
   constexpr std::size_t kMostFrames = 17;

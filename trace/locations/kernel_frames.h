@@ -11,6 +11,10 @@
 
 namespace ocelot::trace {
 
+// The instruction, then the nearest calls that led to it.
+std::vector<const InstructionInfo*> callStack(const InstructionInfo& instruction,
+                                              const CallSite* caller, std::size_t mostCallers);
+
 // `stack` is an instruction, then the calls that led to it. The user's innermost line comes first
 // and has `role`, even if the instruction itself is in a header of the toolkit.
 std::vector<SourceLocation> kernelFrames(std::span<const InstructionInfo* const> stack,

@@ -7,11 +7,14 @@
 #include <csignal>
 
 #include "ocelot/trace/finding.h"
+#include "trace/locations/addresses.h"
+#include "trace/locations/finding_places.h"
 #include "trace/locations/interrupted_stack.h"
-#include "trace/memory_checker/addresses.h"
 
 namespace ocelot::trace {
 namespace {
+
+constexpr const char* kDevicePointer = "device-pointer";
 
 GeneratorServices* theServices = nullptr;
 struct sigaction previous;
@@ -35,12 +38,10 @@ void* report(void* argument) {
     object = fmt::format("device memory {} {}", target.isInside() ? "in" : "near",
                          addresses.describe(*target.allocation));
   }
-  Finding finding{
-      .kind = "device-pointer",
-      .message = fmt::format("the host {} {}", fault.writes ? "writes to" : "reads", object)};
   const HostStack stack(fault.frames.begin(), fault.frames.begin() + fault.depth);
-  addHostFrames(finding, theServices->locate(stack), "access");
-  finding.key = keyOfFrames(finding.kind, finding.locations);
+  Finding finding = findingInHost(kDevicePointer, theServices->locate(stack), "access");
+  finding.kind = kDevicePointer;
+  finding.message = fmt::format("the host {} {}", fault.writes ? "writes to" : "reads", object);
   addresses.addHistory(finding, target);
   finding.notes.emplace_back(
       "only kernels can dereference it: use cudaMemcpy, or allocate with cudaMallocManaged");

@@ -12,6 +12,7 @@
 #include "ocelot/trace/generator.h"
 #include "support/diagnostics.h"
 #include "support/text.h"
+#include "trace/locations/finding_places.h"
 #include "trace/locations/kernel_frames.h"
 
 namespace ocelot::trace {
@@ -52,13 +53,7 @@ std::string mistakeKey(const FaultRecord& record, const LaunchInfo& launch,
     return fmt::format("{} {} {} {}", launch.kernel, record.instruction->function(),
                        nameOf(record.space), record.instruction->opcode());
   }
-  // A set, so that the depth of a recursion makes no difference.
-  std::set<std::string> lines;
-  for (const SourceLocation& location : locations) {
-    if (location.role != "library")
-      lines.insert(fmt::format("{}:{}", location.file, location.line));
-  }
-  return joined(std::vector(lines.begin(), lines.end()), " ");
+  return keyOfLines(locations);
 }
 
 // Offsets in these spaces are 32 bits wide, so a negative one may arrive as a large one.

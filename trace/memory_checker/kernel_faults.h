@@ -9,7 +9,7 @@
 #include "ocelot/trace/access_events.h"
 #include "ocelot/trace/finding.h"
 #include "ocelot/trace/generator.h"
-#include "trace/memory_checker/addresses.h"
+#include "trace/locations/addresses.h"
 
 namespace ocelot::trace {
 

@@ -9,10 +9,11 @@
 #include "ocelot/trace/work_events.h"
 #include "support/text.h"
 #include "trace/checks.h"
-#include "trace/memory_checker/addresses.h"
+#include "trace/locations/addresses.h"
+#include "trace/locations/finding_places.h"
+#include "trace/locations/heap_sites.h"
 #include "trace/memory_checker/device_pointers.h"
 #include "trace/memory_checker/fault_tally.h"
-#include "trace/memory_checker/heap_sites.h"
 #include "trace/memory_checker/kernel_faults.h"
 #include "trace/stream_checker/lifetime_checker.h"
 
@@ -77,7 +78,8 @@ class MemoryChecker final : public Generator {
     const std::string action = fmt::format("{}'s {} of {} ({})", event.call,
                                            operand.use == OperandUse::Read ? "read" : "write",
                                            operand.name, counted(operand.box.extent(), "byte"));
-    Finding finding = findingAt(event.call, {event.addedAt.begin(), event.addedAt.end()});
+    Finding finding =
+        findingInHost(event.call, services_->locate({event.addedAt.begin(), event.addedAt.end()}));
     addresses_.addHistory(finding, target);
     if (operand.isMisaligned()) {
       finding.kind = kMisaligned;
@@ -123,14 +125,7 @@ class MemoryChecker final : public Generator {
   }
 
   Finding findingAtCall(std::string_view call) const {
-    return findingAt(call, services_->hostStack());
-  }
-
-  Finding findingAt(std::string_view call, const HostStack& stack) const {
-    Finding finding;
-    addHostFrames(finding, services_->locate(stack), "call");
-    finding.key = keyOfFrames(call, finding.locations);
-    return finding;
+    return findingInHost(call, services_->locate(services_->hostStack()));
   }
 
   void reportCall(Finding finding) {

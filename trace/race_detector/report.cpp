@@ -6,8 +6,9 @@
 #include "ocelot/trace/finding.h"
 #include "support/diagnostics.h"
 #include "support/text.h"
+#include "trace/locations/addresses.h"
+#include "trace/locations/finding_places.h"
 #include "trace/locations/kernel_frames.h"
-#include "trace/memory_checker/addresses.h"
 
 namespace ocelot::trace::race {
 namespace {
@@ -50,16 +51,11 @@ std::pair<std::string, Address> objectOf(const Race& race, const GeneratorServic
     return {AddressExplainer(services).describe(*target.allocation),
             race.address - target.allocation->address};
   }
-  const LaunchInfo& launch = race.event.launch;
-  for (SpaceVariable variable : launch.sharedVariables) {
-    if (variable.size == 0)
-      variable = {variable.name, launch.dynamicSharedOffset, launch.dynamicSharedBytes};
-    if (race.address - variable.offset >= variable.size) continue;
-    return {
-        fmt::format("the {}-byte shared variable '{}'", variable.size, variableName(variable.name)),
-        race.address - variable.offset};
-  }
-  return {"shared memory", race.address};
+  const std::optional<SpaceVariable> variable = sharedVariableAt(race.event.launch, race.address);
+  if (!variable) return {"shared memory", race.address};
+  return {
+      fmt::format("the {}-byte shared variable '{}'", variable->size, variableName(variable->name)),
+      race.address - variable->offset};
 }
 
 Dim3 earlierBlock(const Race& race) {
@@ -119,11 +115,7 @@ std::string_view missing(const Race& race) {
 std::string keyOf(const Site& site, std::span<const SourceLocation> frames) {
   if (frames.front().line == 0)
     return fmt::format("{} {}", site.stack.back()->function(), nameOf(site));
-  std::string key;
-  for (const SourceLocation& frame : frames) {
-    if (frame.role != "library") key += fmt::format("{}:{} ", frame.file, frame.line);
-  }
-  return key;
+  return keyOfLines(frames);
 }
 
 }  // namespace
@@ -134,7 +126,10 @@ bool Reporter::hasReported(const Site& a, const Site& b) {
 }
 
 void Reporter::report(const Race& race) {
-  if (const std::lock_guard lock(mutex_); true) reported_.insert(race.earlier.key + race.later.key);
+  {
+    const std::lock_guard lock(mutex_);
+    reported_.insert(race.earlier.key + race.later.key);
+  }
   const AccessEvent& event = race.event;
   const std::string later = nameOf(race.later), earlier = nameOf(race.earlier);
   const auto [object, offset] = objectOf(race, services_);
@@ -150,7 +145,7 @@ void Reporter::report(const Race& race) {
                                    keyOf(race.earlier, others)};
   finding.key = fmt::format("{} {}|{}{}", event.launch.kernel, *keys.begin(), *keys.rbegin(),
                             race.sameValue ? " same" : "");
-  finding.locations.insert(finding.locations.end(), others.begin(), others.end());
+  addLocations(finding, others);
   finding.notes = {
       fmt::format("by thread {} of block {} and, earlier, {}", coordinates(event.thread(race.lane)),
                   coordinates(event.block), earlierThread(race)),

@@ -1,5 +1,7 @@
 #include "trace/race_detector/sites.h"
 
+#include "trace/locations/kernel_frames.h"
+
 namespace ocelot::trace::race {
 namespace {
 
@@ -41,11 +43,7 @@ unsigned SiteTable::add(const AccessEvent& event, std::uint64_t key, unsigned pl
   Site& site = (*row)[last_ % kRowLength];
   site.key = key;
   site.place = place;
-  site.stack.assign(1, &event.instruction);
-  for (const CallSite* call = event.caller; call != nullptr && site.stack.size() <= kMostCallers;
-       call = call->caller) {
-    site.stack.push_back(call->instruction);
-  }
+  site.stack = callStack(event.instruction, event.caller, kMostCallers);
   site.kind = event.kind;
   site.semantics = event.semantics;
   site.sort = sortOf(event);

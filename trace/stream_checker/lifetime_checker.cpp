@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "trace/locations/finding_places.h"
 #include "trace/stream_checker/order_watcher.h"
 
 namespace ocelot::trace {
@@ -28,7 +29,7 @@ class LifetimeChecker final : public OrderWatcher {
     if (changesLife) awake_ = true;
     if (!awake_) return;
     std::vector<Named> named = namedBy(event);
-    HostStack stack = changesLife || !named.empty() ? stackOf(event) : HostStack{};
+    HostStack stack = changesLife || !named.empty() ? stackOf(event, *services_) : HostStack{};
     const Turn turn(*this);
     submit(event, std::move(stack));
     if (!named.empty()) named_[event.id] = std::move(named);

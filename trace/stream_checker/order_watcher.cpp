@@ -30,11 +30,6 @@ void OrderWatcher::freed(const Allocation& allocation) {
   lifetimes_.released(allocation.address);
 }
 
-HostStack OrderWatcher::stackOf(const WorkEvent& event) const {
-  if (event.addedAt.empty()) return services_->hostStack();
-  return {event.addedAt.begin(), event.addedAt.end()};
-}
-
 std::shared_ptr<Work> OrderWatcher::submit(const WorkEvent& event, HostStack stack) {
   std::shared_ptr<Work> work = order_.submit(event);
   work->stack = std::move(stack);

@@ -35,9 +35,7 @@ class OrderWatcher : public Generator {
     std::unique_lock<std::mutex> lock_;
   };
 
-  // Where the program asked for the work. It may take the loader's lock, so it needs ours free.
-  HostStack stackOf(const WorkEvent& event) const;
-  // These need a turn.
+  // These need a turn. The stack must be taken before it, since that may take the loader's lock.
   std::shared_ptr<Work> submit(const WorkEvent& event, HostStack stack);
   void begin(Work& work, const WorkEvent& event);
   void end(Work& work);

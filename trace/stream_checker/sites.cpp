@@ -10,7 +10,7 @@
 namespace ocelot::trace {
 namespace {
 
-constexpr int kMostCallers = 8;
+constexpr int kMostCallers = 8, kMostCallersShown = 16;
 
 // A number for the instruction and its callers.
 std::uint64_t pathOf(const WarpEvent& event) {
@@ -31,10 +31,7 @@ const Site& lookUp(const WarpEvent& event, std::uint64_t path) {
   const std::lock_guard lock(mutex);
   const auto [entry, isNew] = sites.try_emplace({path, event.instruction.index(), kernel});
   if (!isNew) return entry->second;
-  std::vector<const InstructionInfo*> stack{&event.instruction};
-  for (const CallSite* call = event.caller; call != nullptr; call = call->caller) {
-    stack.push_back(call->instruction);
-  }
+  const std::vector stack = callStack(event.instruction, event.caller, kMostCallersShown);
   return entry->second = {std::string(event.launch.kernel), kernelFrames(stack, "access")};
 }
 

@@ -5,6 +5,7 @@
 
 #include "ocelot/trace/host_events.h"
 #include "trace/checks.h"
+#include "trace/locations/finding_places.h"
 #include "trace/stream_checker/host_watch.h"
 #include "trace/stream_checker/order_watcher.h"
 #include "trace/stream_checker/recording.h"
@@ -62,7 +63,7 @@ class StreamChecker final : public OrderWatcher {
   }
 
   void workSubmitted(const WorkEvent& event) override {
-    HostStack stack = stackOf(event);
+    HostStack stack = stackOf(event, *services_);
     const Turn turn(*this);
     const std::shared_ptr<Work> work = submit(event, std::move(stack));
     if (runsKernels(event.kind) || event.kind == WorkKind::Library ||

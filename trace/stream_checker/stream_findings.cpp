@@ -6,7 +6,8 @@
 
 #include "support/diagnostics.h"
 #include "support/text.h"
-#include "trace/memory_checker/addresses.h"
+#include "trace/locations/addresses.h"
+#include "trace/locations/finding_places.h"
 
 namespace ocelot::trace {
 namespace {
@@ -102,18 +103,17 @@ std::vector<StreamFindings::Deferred> StreamFindings::take() {
 }
 
 // Returns what tells this access from others.
-std::string StreamFindings::addLocations(Finding& finding, const Access& access) const {
+std::string StreamFindings::addAccess(Finding& finding, const Access& access) const {
   const std::size_t first = finding.locations.size();
   std::string_view role = nounOf(access);
   if (access.site != nullptr) {
-    const std::vector<SourceLocation>& locations = access.site->locations;
-    finding.locations.insert(finding.locations.end(), locations.begin(), locations.end());
+    addLocations(finding, access.site->locations);
     for (std::size_t i = first; i < finding.locations.size(); ++i) {
       if (finding.locations[i].role == "access") finding.locations[i].role = role;
     }
     role = access.work->inGraph ? "node added" : "launched";
   }
-  addHostFrames(finding, services_.locate(access.work->stack), role);
+  addLocations(finding, inRole(services_.locate(access.work->stack), role));
   for (std::size_t i = first; i < finding.locations.size(); ++i) {
     const SourceLocation& at = finding.locations[i];
     if (at.role != "library") return fmt::format("{}:{} {}", at.file, at.line, at.function);
@@ -148,7 +148,7 @@ Finding StreamFindings::explain(Mistake mistake, const Access& first, const Acce
                                     describe(first), object);
       break;
   }
-  const std::string one = addLocations(finding, first), other = addLocations(finding, second);
+  const std::string one = addAccess(finding, first), other = addAccess(finding, second);
   finding.key = std::min(one, other) + " / " + std::max(one, other);
   finding.kernel = kernelOf(kernelOf(first).empty() ? second : first);
   if (target.isInside()) {

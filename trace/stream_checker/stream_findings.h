@@ -32,7 +32,7 @@ class StreamFindings {
   void defer(Mistake mistake, const Access& first, const Access& second, Address address);
   Finding explain(Mistake mistake, const Access& first, const Access& second,
                   Address address) const;
-  std::string addLocations(Finding& finding, const Access& access) const;
+  std::string addAccess(Finding& finding, const Access& access) const;
 
   GeneratorServices& services_;
   std::vector<Deferred> deferred_;

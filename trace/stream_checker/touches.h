@@ -101,11 +101,11 @@ void forEachPage(Address begin, Address end, const Visit& visit) {
   }
 }
 
-// Calls `visit(begin, end)` for each row, or once if there is no gap between them.
 inline Use useOf(const Operand& operand) {
   return operand.use == OperandUse::Read ? Use::Read : Use::Write;
 }
 
+// Calls `visit(begin, end)` for each row, or once if there is no gap between them.
 template <class Visit>
 void forEachRow(const Box& box, const Visit& visit) {
   if (box.end() - box.address == box.width * box.height * box.depth) {

@@ -10,7 +10,7 @@
 
 #include "ocelot/trace/allocations.h"
 #include "support/text.h"
-#include "trace/memory_checker/addresses.h"
+#include "trace/locations/addresses.h"
 #include "trace/sync_checker/sites.h"
 
 namespace ocelot::trace {

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include <set>
 
 #include "support/diagnostics.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "trace/locations/finding_places.h"
 #include "trace/locations/kernel_frames.h"
 
 namespace ocelot::trace {
@@ -43,19 +43,12 @@ std::string kernelNameOf(const LaunchInfo& launch) {
 }
 
 void addSite(Finding& finding, const ThreadSite& site, std::string_view role) {
-  for (SourceLocation& location : kernelFrames(site.stack, role))
-    finding.locations.push_back(std::move(location));
+  addLocations(finding, kernelFrames(site.stack, role));
 }
 
 void complete(Finding& finding, const LaunchInfo& launch) {
   finding.kernel = launch.kernel;
-  std::set<std::string> lines;
-  for (const SourceLocation& location : finding.locations) {
-    if (location.role == "library") continue;
-    lines.insert(location.line > 0 ? fmt::format("{}:{}", location.file, location.line)
-                                   : std::string(launch.kernel));
-  }
-  finding.key = finding.kind + ' ' + joined(std::vector(lines.begin(), lines.end()), " ");
+  finding.key = finding.kind + ' ' + keyOfLines(finding.locations);
   if (finding.locations.front().line == 0)
     finding.notes.emplace_back("compile with -lineinfo to see the source lines");
 }

@@ -1,4 +1,4 @@
-#include "trace/memory_checker/addresses.h"
+#include "trace/locations/addresses.h"
 
 #include <fmt/core.h>
 #include <sys/mman.h>
@@ -10,7 +10,8 @@
 #include "support/diagnostics.h"
 #include "support/files.h"
 #include "support/text.h"
-#include "trace/memory_checker/heap_sites.h"
+#include "trace/locations/finding_places.h"
+#include "trace/locations/heap_sites.h"
 
 namespace ocelot::trace {
 namespace {
@@ -52,6 +53,11 @@ std::uint64_t remoteness(const Allocation& allocation, Address address) {
   return address < endOf(allocation) ? 0 : address - endOf(allocation) + 1;
 }
 
+// A mapped object of OpenGL, which has its name.
+bool isGraphics(const Allocation& allocation) {
+  return allocation.origin == AllocationOrigin::Mapping && !allocation.name.empty();
+}
+
 bool isVariable(const Allocation& allocation) {
   return !allocation.name.empty() && !isGraphics(allocation);
 }
@@ -77,22 +83,10 @@ std::string nounFor(const Allocation& allocation) {
   return {};
 }
 
-std::string_view howToRelease(const Allocation& allocation) {
+std::string howToRelease(const Allocation& allocation, bool byKernel) {
   if (isVariable(allocation)) return "cannot be freed";
-  if (isGraphics(allocation)) return "needs cudaGraphicsUnmapResources";
-  switch (allocation.kind) {
-    case AllocationKind::Pinned: return "needs cudaFreeHost";
-    case AllocationKind::Registered: return "needs cudaHostUnregister";
-    case AllocationKind::Heap: return "needs free or delete in a kernel";
-    default: return "needs cudaFree on the host";
-  }
-}
-
-std::vector<SourceLocation> hostFrames(const GeneratorServices& services, const HostStack& stack,
-                                       std::string_view role) {
-  Finding holder;
-  addHostFrames(holder, services.locate(stack), role);
-  return std::move(holder.locations);
+  const bool isForHost = byKernel && allocation.kind != AllocationKind::Heap;
+  return fmt::format("needs {}{}", releaserOf(allocation), isForHost ? " on the host" : "");
 }
 
 // " at main.cu:21", or " in main" without line information, or nothing.
@@ -108,10 +102,6 @@ std::int64_t offsetIn(const Target& target) {
 }
 
 }  // namespace
-
-bool isGraphics(const Allocation& allocation) {
-  return allocation.origin == AllocationOrigin::Mapping && !allocation.name.empty();
-}
 
 Target findTarget(const MemoryMap& memory, Address address) {
   Target target{.address = address, .nearby = neighbours(memory, address)};
@@ -161,42 +151,38 @@ std::string variableName(std::string_view ptxName) {
   return scope == std::string::npos ? name : name.substr(scope + 3);
 }
 
-void addHostFrames(Finding& finding, std::vector<SourceLocation> frames, std::string_view role) {
-  for (SourceLocation& frame : frames) {
-    frame.role = role;
-    finding.locations.push_back(std::move(frame));
-    role = "called from";
+std::optional<SpaceVariable> sharedVariableAt(const LaunchInfo& launch, Address offset) {
+  for (SpaceVariable variable : launch.sharedVariables) {
+    if (variable.size == 0)
+      variable = {variable.name, launch.dynamicSharedOffset, launch.dynamicSharedBytes};
+    if (offset - variable.offset < variable.size) return variable;
   }
+  return std::nullopt;
 }
 
-std::string keyOfFrames(std::string_view subject, std::span<const SourceLocation> frames) {
-  std::string key(subject);
-  for (const SourceLocation& frame : frames) {
-    key += frame.line == 0 ? ' ' + frame.function : fmt::format(" {}:{}", frame.file, frame.line);
-  }
-  return key;
-}
-
-void addHostLineHint(Finding& finding) {
-  const auto lacksHostLine = [](const SourceLocation& location) {
-    return location.line == 0 &&
-           (location.role == "call" || location.role == "allocated" || location.role == "freed");
-  };
-  if (std::ranges::any_of(finding.locations, lacksHostLine)) {
-    finding.notes.emplace_back("compile with -g to see the lines of host code");
+std::string_view releaserOf(const Allocation& allocation) {
+  if (isGraphics(allocation)) return "cudaGraphicsUnmapResources";
+  if (allocation.origin == AllocationOrigin::Array) return "cudaFreeArray";
+  if (allocation.origin == AllocationOrigin::Mapping) return "cuMemUnmap";
+  if (allocation.origin != AllocationOrigin::Plain) return "cudaFreeAsync or cudaFree";
+  switch (allocation.kind) {
+    case AllocationKind::Pinned: return "cudaFreeHost";
+    case AllocationKind::Registered: return "cudaHostUnregister";
+    case AllocationKind::Heap: return "free or delete in a kernel";
+    default: return "cudaFree";
   }
 }
 
 std::vector<SourceLocation> AddressExplainer::allocatedAt(const Allocation& allocation) const {
   if (allocation.kind == AllocationKind::Heap && heap_ != nullptr)
     return heap_->allocatedAt(allocation.address);
-  return hostFrames(services_, allocation.allocatedAt, "allocated");
+  return inRole(services_.locate(allocation.allocatedAt), "allocated");
 }
 
 std::vector<SourceLocation> AddressExplainer::freedAt(const Allocation& allocation) const {
   if (allocation.kind == AllocationKind::Heap && heap_ != nullptr)
     return allocation.freed ? heap_->freedAt(allocation.address) : std::vector<SourceLocation>{};
-  return hostFrames(services_, allocation.freedAt, "freed");
+  return inRole(services_.locate(allocation.freedAt), "freed");
 }
 
 std::string AddressExplainer::describe(const Allocation& allocation) const {
@@ -258,7 +244,7 @@ void AddressExplainer::explainBadFree(Finding& finding, std::string_view action,
     object = fmt::format("{}, which was already freed{}", describe(allocation),
                          place(freedAt(allocation)));
   } else {
-    object = fmt::format("{}, which {}", describe(allocation), howToRelease(allocation));
+    object = fmt::format("{}, which {}", describe(allocation), howToRelease(allocation, byKernel));
   }
   finding.kind = kInvalidFree;
   finding.message = fmt::format("{} of {}", action, object);
@@ -269,8 +255,8 @@ void AddressExplainer::addHistory(Finding& finding, const Target& target) const 
   finding.notes.push_back(
       fmt::format("address: {:#x}, offset {}", target.address, offsetIn(target)));
   if (isVariable(*target.allocation)) return;
-  for (const auto& frames : {allocatedAt(*target.allocation), freedAt(*target.allocation)})
-    finding.locations.insert(finding.locations.end(), frames.begin(), frames.end());
+  addLocations(finding, allocatedAt(*target.allocation));
+  addLocations(finding, freedAt(*target.allocation));
 }
 
 void AddressExplainer::addNearby(Finding& finding, const Target& target) const {

@@ -1,4 +1,4 @@
-#include "trace/memory_checker/heap_sites.h"
+#include "trace/locations/heap_sites.h"
 
 #include "trace/locations/kernel_frames.h"
 
@@ -6,16 +6,12 @@ namespace ocelot::trace {
 namespace {
 
 constexpr std::size_t kMostFreedBlocks = 16384;
-constexpr std::size_t kMostCalls = 8;
+constexpr std::size_t kMostCallers = 7;
 
 }  // namespace
 
 void HeapSites::add(const HeapEvent& event) {
-  std::vector<const InstructionInfo*> stack{&event.instruction};
-  for (const CallSite* call = event.caller; call != nullptr && stack.size() < kMostCalls;
-       call = call->caller) {
-    stack.push_back(call->instruction);
-  }
+  const std::vector stack = callStack(event.instruction, event.caller, kMostCallers);
   const std::lock_guard lock(mutex_);
   Frames& frames = frames_[event.launch.id][stack];
   if (!frames) {

@@ -11,6 +11,7 @@
 #include "ocelot/trace/finding.h"
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/host_events.h"
+#include "ocelot/trace/launch_info.h"
 
 namespace ocelot::trace {
 
@@ -33,9 +34,6 @@ struct Target {
   bool isInside() const { return allocation && address - allocation->address < allocation->size; }
 };
 
-// A mapped object of OpenGL, which has its name.
-bool isGraphics(const Allocation& allocation);
-
 Target findTarget(const MemoryMap& memory, Address address);
 // Whether a copy or fill may use the side.
 bool isValid(const MemoryMap& memory, const CopyEvent::Side& side);
@@ -44,11 +42,10 @@ bool isValid(const MemoryMap& memory, const CopyEvent::Side& side);
 std::string describeOverrun(std::int64_t offset, std::uint64_t bytes, std::uint64_t size);
 // As in the source: without the function that declares it.
 std::string variableName(std::string_view ptxName);
-
-// Appends the frames of one stack: the first in `role`, the others as its callers.
-void addHostFrames(Finding& finding, std::vector<SourceLocation> frames, std::string_view role);
-// The same for all that happens to one subject through the same lines of the host.
-std::string keyOfFrames(std::string_view subject, std::span<const SourceLocation> frames);
+// The one that holds this offset in shared memory, with the size that the launch gives it.
+std::optional<SpaceVariable> sharedVariableAt(const LaunchInfo& launch, Address offset);
+// "cudaFreeHost". Not for a variable.
+std::string_view releaserOf(const Allocation& allocation);
 
 class HeapSites;
 
@@ -78,8 +75,5 @@ class AddressExplainer {
   const GeneratorServices& services_;
   const HeapSites* heap_;
 };
-
-// Suggests -g if a frame of the host has no line.
-void addHostLineHint(Finding& finding);
 
 }  // namespace ocelot::trace
