@@ -121,11 +121,19 @@ bool happensAt(const Finding& finding, const std::string& file, int line) {
   return false;
 }
 
-// A comment starts with # or //, at the start of the line or after a space.
+// A comment starts with # or //, at the start of the line or after a space, and not in a value's
+// quotes.
 std::string_view withoutComment(std::string_view line) {
+  const auto followsKey = [&](std::size_t at) {
+    const std::string_view before = line.substr(0, line.substr(0, at).find_last_not_of(" \t") + 1);
+    return before.ends_with('=') || before.ends_with(':');
+  };
   for (std::size_t i = 0; i < line.size(); ++i) {
-    if (i != 0 && line[i - 1] != ' ' && line[i - 1] != '\t') continue;
-    if (line[i] == '#' || line.substr(i).starts_with("//")) return line.substr(0, i);
+    if ((line[i] == '"' || line[i] == '\'') && followsKey(i)) {
+      i = std::min(line.find(line[i], i + 1), line.size());
+    } else if (i == 0 || line[i - 1] == ' ' || line[i - 1] == '\t') {
+      if (line[i] == '#' || line.substr(i).starts_with("//")) return line.substr(0, i);
+    }
   }
   return line;
 }

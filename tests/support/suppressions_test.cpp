@@ -90,6 +90,15 @@ TEST_CASE("a file of rules may be saved in many ways") {
   }
 }
 
+TEST_CASE("no comment starts in a value's quotes") {
+  const std::vector<Suppression> rules = parseSuppressions(
+      "file=\"try #2/a.cu\" # \"old\"\nfile: 'b #.cu'\nfile=it's.cu # it's ours", "f");
+  REQUIRE(rules.size() == 3);
+  CHECK(rules[0].file == "try #2/a.cu");
+  CHECK(rules[1].file == "b #.cu");
+  CHECK(rules[2].file == "it's.cu");
+}
+
 TEST_CASE("a bad rule gets an error with its line") {
   const std::pair<std::string, const char*> cases[] = {
       {"leak\r\n\r\nscan", "f:3: expected kind=KIND, kernel=NAME or file=PATH but found 'scan'"},
