@@ -12,7 +12,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLocation, file, line, column, function,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, kind, message, locations, notes, key, count, kernel)
 
 bool FindingList::Distinct::add(Finding finding) {
-  if (finding.key.empty()) finding.key = finding.message;
+  completeKey(finding);
   std::pair identity{finding.kind, finding.key};
   if (const auto known = indexByKindAndKey.find(identity); known != indexByKindAndKey.end()) {
     findings[known->second].count += finding.count;

@@ -13,6 +13,11 @@
 
 namespace ocelot {
 
+// One without a key is known by its message.
+inline void completeKey(Finding& finding) {
+  if (finding.key.empty()) finding.key = finding.message;
+}
+
 // Findings in the order in which they were first made, each with the count of its duplicates.
 class FindingList {
  public:

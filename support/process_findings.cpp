@@ -42,6 +42,7 @@ class ProcessSink final : public FindingSink {
 
   void report(Finding finding) override {
     if (!isWanted(finding)) return;
+    completeKey(finding);
     const bool suppressed = isSuppressed(finding);
     if (!suppressed) ++reported;
     const std::lock_guard lock(mutex_);
@@ -62,6 +63,7 @@ class ProcessSink final : public FindingSink {
 
   void preview(Finding finding) override {
     if (!isWanted(finding) || isSuppressed(finding)) return;
+    completeKey(finding);
     ++reported;
     const std::lock_guard lock(mutex_);
     if (state_.previews.size() >= FindingList::kCapacity) return;

@@ -98,6 +98,20 @@ TEST_CASE("the launcher merges the findings of all descendants, killed ones too"
   CHECK_THAT(box.errors(), Contains("4 findings:") && Contains("about a (5 times)"));
 }
 
+TEST_CASE("previews without keys are told apart by their messages") {
+  const Sandbox box;
+  CHECK(box.run([&] {
+    FindingSink& sink = processFindings({.reportFile = box.path("report.json")});
+    sink.preview({.kind = "nan", .message = "a"});
+    sink.preview({.kind = "nan", .message = "b"});
+    showPendingFindings();
+    sink.report({.kind = "nan", .message = "a", .count = 3});
+    return 0;
+  }) == 1);
+  CHECK(countsIn(box.read("report.json")) == Counts{{"a", 3}, {"b", 1}});
+  CHECK(occurrences(box.errors(), "error: nan: a") == 1);
+}
+
 TEST_CASE("the launcher keeps the program's own status") {
   const Sandbox box;
   const Configuration configuration{.reportFile = box.path("report.json")};
