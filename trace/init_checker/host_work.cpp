@@ -23,9 +23,11 @@ std::optional<std::uint64_t> firstUndefined(const Region& region, const Box& box
   std::optional<std::uint64_t> first;
   forEachRow(box, [&](std::uint64_t y, std::uint64_t z) {
     std::uint64_t offset = box.row(y, z) - region.address;
-    if (first || region.bytes.isDefined(offset, offset + box.width)) return;
-    while (region.bytes.isDefined(offset, offset + 1)) ++offset;
-    first = offset;
+    const std::uint64_t end = offset + box.width;
+    if (first || region.bytes.isDefined(offset, end)) return;
+    // Another stream may define them meanwhile.
+    while (offset < end && region.bytes.isDefined(offset, offset + 1)) ++offset;
+    if (offset < end) first = offset;
   });
   return first;
 }
