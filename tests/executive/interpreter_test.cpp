@@ -245,6 +245,24 @@ TEST_CASE("what cannot run is refused by name") {
                     Contains("lost is not defined"));
 }
 
+TEST_CASE("no part of an operand is dropped in silence") {
+  const auto [body, words] = GENERATE(table<const char*, const char*>({
+      {"add.s32 %r0, -%r1, %r2;", "cannot be negated"},
+      {"mov.u32 %r0, -%tid.x;", "cannot be negated"},
+      {"vadd.s32.s32.s32 %r0, -%r1, %r2;", "cannot be negated"},
+      {"add.s32 %r0, %r1.b1, %r2;", "selector .b1"},
+      {"vmad.s32.s32.s32 %r0, %r1, %r2, %r3.h1;", "selector .h1"},
+      {"vmad.s32.s32.s32 %r0.b0, %r1, %r2, %r3;", "selector .b0"},
+      {"add.s32 %r0.h0, %r1, %r2;", "selector .h0"},
+      {"add.s32 %r0+4, %r1, %r2;", "result must be a register"},
+      {"setp.eq.u32 !%p0, %r1, %r2;", "result must be a register"},
+      {"ld.global.u32 %r0, [%out, {%r1}];", "takes no coordinates"},
+      {"shfl.sync.idx.b32 %r0, %t, 0, 31;", "too few operands"},
+      {"alloca.u64 %rd0, 8, 24;", "power of two"},
+  }));
+  CHECK_THROWS_WITH(Machine({body}).launch({}, {}), Contains(words));
+}
+
 TEST_CASE("blocks that wait for later ones finish, with any number of workers") {
   // Block i waits until the counter says that all blocks after it have been.
   const std::string body =

@@ -76,6 +76,7 @@ void lowerGetctarank(Lowerer& in) {
 void lowerAlloca(Lowerer& in) {
   const Type type = takeAddressType(in);
   const uint64_t alignment = in.operandCount() > 2 ? in.immediate(2) : 0;
+  if (std::popcount(alignment) > 1) in.refuse("its alignment must be a power of two");
   const Value address = in.temporary(Width::Word);
   in.effect({address}, {in.source(1, Type::U64)}, [alignment](Lanes& lanes) {
     uint64_t size = 0;

@@ -50,7 +50,8 @@ Value handleIn(Lowerer& in, const Operand& operand) {
   }
   // ocelot::registerTexture keeps an object's handle there.
   const Value handle = in.temporary(Width::Double);
-  appendLoad(in, in.address(operand, AddressSpace::Global), {sizeof(texture::Handle)}, {handle});
+  const Operand place{.kind = Operand::Kind::Address, .elements = {object}};
+  appendLoad(in, in.address(place, AddressSpace::Global), {sizeof(texture::Handle)}, {handle});
   return handle;
 }
 

@@ -51,6 +51,25 @@ VideoPart partOf(Lowerer& in, std::size_t index, bool isSigned) {
   return {isSigned, bits, static_cast<unsigned>(digits[0] - '0')};
 }
 
+// The word that holds an operand's parts.
+Operand withoutSelector(Operand operand) {
+  operand.suffix = {};
+  return operand;
+}
+
+Operand withoutMinus(Operand operand) {
+  operand.negated = false;
+  return operand;
+}
+
+// For the instructions that have selectors on d, a and b.
+template <class Video>
+void applyToParts(Lowerer& in, const Video& how, Value c) {
+  const auto word = [&](std::size_t index) { return withoutSelector(in.operand(index)); };
+  in.perLane(how, in.result(word(0), Type::B32), in.source(word(1), Type::B32),
+             in.source(word(2), Type::B32), c);
+}
+
 void lowerScalar(Lowerer& in) {
   semantics::ScalarVideo how{.operation = takeOperation(in)};
   // vset has no type for its result, and extends c as it does a.
@@ -70,13 +89,7 @@ void lowerScalar(Lowerer& in) {
     how.secondary = std::array{Add, Minimum, Maximum}[*secondary];
   }
   const Value c = merges || secondary ? in.source(3, Type::B32) : in.constant(0, Width::Word);
-  in.perLane(how, in.result(0, Type::B32), in.source(1, Type::B32), in.source(2, Type::B32), c);
-}
-
-template <class Video>
-void applyToThreeSources(Lowerer& in, const Video& how) {
-  in.perLane(how, in.result(0, Type::B32), in.source(1, Type::B32), in.source(2, Type::B32),
-             in.source(3, Type::B32));
+  applyToParts(in, how, c);
 }
 
 void lowerVmad(Lowerer& in) {
@@ -92,7 +105,11 @@ void lowerVmad(Lowerer& in) {
   }
   how.saturates = in.take("sat");
   how.shift = in.take("shr7") ? 7 : in.take("shr15") ? 15 : 0;
-  applyToThreeSources(in, how);
+  const auto factor = [&](std::size_t index) {
+    return in.source(withoutMinus(withoutSelector(in.operand(index))), Type::B32);
+  };
+  in.perLane(how, in.result(0, Type::B32), factor(1), factor(2),
+             in.source(withoutMinus(in.operand(3)), Type::B32));
 }
 
 // By default a source gives its own elements in order. A selector lists the highest first.
@@ -117,7 +134,7 @@ void lowerSimd(Lowerer& in) {
   if (how.written == 0) how.written = (1U << Count) - 1;
   how.accumulates = in.take("add");
   how.saturates = !isComparison(how.operation) && !how.accumulates && in.take("sat");
-  applyToThreeSources(in, how);
+  applyToParts(in, how, in.source(3, Type::B32));
 }
 
 }  // namespace

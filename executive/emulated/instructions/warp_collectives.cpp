@@ -16,7 +16,7 @@ using std::uint32_t;
 // Before PTX 6.0 there was no member mask: whichever lanes were there took part.
 Step& amongMembers(Lowerer& in, Values results, Values sources, Effect effect) {
   if (in.take("sync")) {
-    const Value members = in.source(in.operandCount() - 1, Type::B32);
+    const Value members = in.source(1 + sources.size(), Type::B32);
     if (overlap(in.function().linker().watchedEvents(), Events::Synchronization)) {
       effect = [plain = std::move(effect)](Lanes& lanes) {
         announce(lanes, &Generator::meeting, false, lanes.active() == lanes.warp().alive);

@@ -26,6 +26,12 @@ T elementAddress(T array, std::int64_t index, uint64_t elementBytes) {
   return static_cast<T>(array + index * elementBytes);
 }
 
+// The video instructions take off the selectors that they apply.
+void refuseSelector(const Lowerer& in, const Operand& operand) {
+  if (!operand.suffix.empty())
+    in.refuse(fmt::format("it does not take the selector .{} there", operand.suffix));
+}
+
 // Where `name` or `name[register]` points.
 Placement placeOf(Lowerer& in, const Operand& operand) {
   FunctionLowering& function = in.function();
@@ -104,8 +110,7 @@ Value Lowerer::resize(Value value, Width width, bool isSigned) {
 }
 
 Value Lowerer::negate(Value value, Type type) {
-  // The minus of an integer belongs to `vmad`, which applies it itself.
-  if (type != Type::Pred && !ptx::isFloat(type)) return value;
+  if (type != Type::Pred && !ptx::isFloat(type)) refuse("an integer cannot be negated there");
   const Width width = widthOf(type);
   const Value negated = temporary(width);
   if (type == Type::Pred) {
@@ -132,6 +137,7 @@ Value Lowerer::source(const Operand& operand, Type type) {
   Value value{};
   switch (operand.kind) {
     case Kind::Register:
+      refuseSelector(*this, operand);
       value = offsetBy(resize(Value{operand.index}, width, false), operand.bits);
       break;
     case Kind::Special:
@@ -167,7 +173,8 @@ void Lowerer::setResult(const Operand& operand, Type type, Value value) {
   if (operand.kind == Kind::Vector && operand.elements.size() == 1) {
     return setResult(operand.elements[0], type, value);
   }
-  if (operand.kind == Kind::Register) {
+  if (operand.kind == Kind::Register && !operand.negated && operand.bits == 0) {
+    refuseSelector(*this, operand);
     pending_.push_back({value, Value{operand.index}, ptx::isSigned(type)});
   } else if (operand.kind != Kind::Sink) {
     refuse("its result must be a register");
@@ -224,6 +231,7 @@ Value Lowerer::inPlace(const Operand& operand, Type type) {
 
 AddressOperand Lowerer::address(const Operand& operand, AddressSpace space) {
   if (operand.kind != Kind::Address) refuse("it needs an address in brackets");
+  if (operand.elements.size() > 1) refuse("its address takes no coordinates");
   const Operand& base = operand.elements[0];
   const auto offset = static_cast<std::int64_t>(operand.bits);
   if (base.kind == Kind::Variable || base.kind == Kind::Symbol) {
