@@ -5,6 +5,7 @@
 #include "ocelot/trace/access_events.h"
 #include "ocelot/trace/generator.h"
 #include "ocelot/trace/instruction_events.h"
+#include "ocelot/trace/sync_fault_events.h"
 #include "ocelot/trace/synchronization_events.h"
 #include "tests/executive/machine.h"
 
@@ -261,6 +262,29 @@ TEST_CASE("no part of an operand is dropped in silence") {
       {"alloca.u64 %rd0, 8, 24;", "power of two"},
   }));
   CHECK_THROWS_WITH(Machine({body}).launch({}, {}), Contains(words));
+}
+
+struct WaitLister final : Generator {
+  Events subscriptions() const override { return Events::SyncFaults; }
+  void deadlock(const DeadlockEvent& event) override {
+    for (const Wait& wait : event.waits) waits.emplace_back(wait.kind, wait.stack.at(0)->opcode());
+  }
+
+  std::vector<std::pair<Wait::Kind, std::string>> waits;
+};
+
+TEST_CASE("a warp that never ends is placed at an instruction of its own loop") {
+  const auto [body, opcode] = GENERATE(table<std::string, std::string>({
+      // The time slices of one of these two end at the jump back.
+      {"L: activemask.b32 %r1; bra L;", "activemask"},
+      {"activemask.b32 %r2; L: activemask.b32 %r1; bra L;", "activemask"},
+      {".shared .b32 s; L: st.relaxed.cluster.shared.u32 [s], %t; nanosleep.u32 1; bra L;", "st"},
+  }));
+  INFO(body);
+  const auto lister = std::make_shared<WaitLister>();
+  const std::string around = "setp.eq.u64 %p0, %out, 0; @%p0 bra END;" + body + "END: trap;";
+  CHECK(Machine({around, "", {1}, lister}).launch({}, {32}).deadlocked);
+  CHECK(lister->waits == std::vector{std::pair(Wait::Kind::Loop, opcode)});
 }
 
 TEST_CASE("blocks that wait for later ones finish, with any number of workers") {

@@ -7,6 +7,7 @@
 #include "executive/emulated/machine/calls.h"
 #include "executive/emulated/machine/deadlock.h"
 #include "executive/emulated/machine/events.h"
+#include "executive/emulated/machine/op_search.h"
 #include "executive/emulated/machine/speedup.h"
 #include "executive/launch.h"
 #include "executive/memory/device_memory.h"
@@ -284,10 +285,7 @@ void Cluster::reportDeadlock() {
   if (launch->watchesSync) abortInDeadlock(*this);
   Block& block = *std::ranges::find_if(blocks, [](const Block& b) { return b.alive != 0; });
   Warp& warp = block.warps[firstLane(block.alive)];
-  const Op* barrier = warp.pc;
-  while (barrier > warp.frame->function->entry && !(--barrier)->detail->isCollective) {
-  }
-  Lanes(warp, *barrier, warp.active)
+  Lanes(warp, *barrierBefore(*warp.frame->function, warp.pc), warp.active)
       .fail(executive::LaunchStatus::Failure,
             "a deadlock, as no barrier of the block can complete,");
 }

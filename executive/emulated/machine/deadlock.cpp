@@ -1,6 +1,7 @@
 #include "executive/emulated/machine/deadlock.h"
 
 #include "executive/emulated/machine/collectives.h"
+#include "executive/emulated/machine/op_search.h"
 #include "executive/emulated/machine/spin_probe.h"
 #include "executive/emulated/machine/sync_faults.h"
 
@@ -8,15 +9,6 @@ namespace ocelot::emulated {
 namespace {
 
 using Waits = std::vector<Wait>;
-
-// Joins and jumps belong to no instruction.
-const Op& nearestInstruction(const Group& group) {
-  const std::vector<Op>& ops = group.frame->function->ops;
-  const Op* op = group.pc;
-  while (op->detail->origin == nullptr && op != &ops.back()) ++op;
-  while (op->detail->origin == nullptr && op != &ops.front()) --op;
-  return *op;
-}
 
 void addBlocked(const Warp& warp, Waits& waits) {
   for (const Group& group : warp.blocked) {
@@ -33,9 +25,7 @@ std::uint32_t threadsIn(const Block& block, WarpMask warps) {
 }
 
 Wait waitAtBarrier(const Warp& warp, const Group& group) {
-  const Op* op = group.pc;
-  while (op > group.frame->function->entry && !(--op)->detail->isCollective) {
-  }
+  const Op* const op = barrierBefore(*group.frame->function, group.pc);
   Wait wait{siteOf(warp, *group.frame, *op, group.lanes), Wait::Kind::BlockBarrier};
   const Block& block = *warp.block;
   for (const unsigned number : EachLane{block.barriersInUse}) {
@@ -51,9 +41,11 @@ Wait waitAtBarrier(const Warp& warp, const Group& group) {
 }
 
 Wait waitInLoop(const Warp& warp, const Group& group) {
-  const Op& op = nearestInstruction(group);
-  const bool atCluster = op.detail->origin != nullptr &&
-                         op.detail->origin->text().find(".cluster") != std::string::npos;
+  const Op& op = *nextInstruction(*group.frame->function, group.pc);
+  const Origin* const origin = op.detail->origin;
+  // Only the cluster's barrier has a .wait.
+  const bool atCluster = origin != nullptr && origin->opcode() == "barrier" &&
+                         origin->text().find(".wait") != std::string::npos;
   return {siteOf(warp, *group.frame, op, group.lanes),
           atCluster ? Wait::Kind::ClusterBarrier : Wait::Kind::Loop};
 }

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "executive/emulated/handlers/control.h"
+#include "executive/emulated/machine/op_search.h"
 #include "executive/emulated/services/printing.h"
 #include "executive/launch.h"
 #include "executive/module.h"
@@ -16,25 +16,6 @@ namespace {
 using executive::inWindow;
 
 thread_local SteppedLaunch* current = nullptr;
-
-bool isJump(const Op& op) {
-  using enum Direction;
-  return std::ranges::any_of(std::array{Forward, Backward, BackwardPolling},
-                             [&](Direction way) { return op.run == jumpHandler(way); });
-}
-
-// Joins and jumps belong to no instruction.
-const Op* nextInstruction(const Frame& frame, const Op* op) {
-  while (op->detail->origin == nullptr && op != &frame.function->ops.back())
-    op += isJump(*op) ? op->immediate : 1;
-  return op;
-}
-
-const Op* lastCollective(const Frame& frame, const Op* op) {
-  while (op > frame.function->entry && !(--op)->detail->isCollective) {
-  }
-  return op;
-}
 
 const Group* groupWith(std::span<const Group> groups, unsigned lane) {
   const auto found =
@@ -139,12 +120,13 @@ SteppedLaunch::Position SteppedLaunch::findInWarp(Warp& warp, unsigned lane) con
   Group group = waiting != nullptr ? *waiting : Group{warp.frame, warp.pc};
   // In a function that the host defines, the call stands for the instruction.
   if (!group.frame->function->source) group = {group.frame->caller, group.frame->callSite};
-  if (atBarrier) return {AtBarrier, &warp, group.frame, lastCollective(*group.frame, group.pc)};
+  const DecodedFunction& function = *group.frame->function;
+  if (atBarrier) return {AtBarrier, &warp, group.frame, barrierBefore(function, group.pc)};
   const bool unstarted = group.pc == warp.kernelFrame.function->entry;
   return {waiting != nullptr ? Diverged
           : unstarted        ? Unstarted
                              : Ready,
-          &warp, group.frame, nextInstruction(*group.frame, group.pc)};
+          &warp, group.frame, nextInstruction(function, group.pc)};
 }
 
 std::vector<const InstructionInfo*> SteppedLaunch::stack(const ThreadId& thread) const {
