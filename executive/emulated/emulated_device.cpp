@@ -1,5 +1,7 @@
 #include "executive/emulated/emulated_device.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <mutex>
 
@@ -103,12 +105,17 @@ class EmulatedDevice final : public executive::Device {
                       .watchesSync = hooks.wants(Events::SyncFaults)};
     resolveBounds(state);
     if (launch.cooperative) {
-      state.gridWorkspace = memory_
-                                .allocate({.size = kGridWorkspaceBytes,
-                                           .kind = AllocationKind::Variable,
-                                           .name = "grid barrier",
-                                           .device = ordinal_})
-                                .value_or(0);
+      const auto workspace = memory_.allocate({.size = kGridWorkspaceBytes,
+                                               .kind = AllocationKind::Variable,
+                                               .name = "grid barrier",
+                                               .device = ordinal_});
+      if (!workspace) {
+        return {executive::LaunchStatus::Failure,
+                fmt::format("kernel {} failed: device memory has no room for the {} bytes of a "
+                            "cooperative launch's barrier",
+                            demangle(info.kernel), kGridWorkspaceBytes)};
+      }
+      state.gridWorkspace = *workspace;
     }
 
     if (launch.watch != nullptr) {

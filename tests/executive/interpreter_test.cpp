@@ -287,6 +287,22 @@ TEST_CASE("a warp that never ends is placed at an instruction of its own loop") 
   CHECK(lister->waits == std::vector{std::pair(Wait::Kind::Loop, opcode)});
 }
 
+TEST_CASE("a cooperative launch says so if memory has no room for its barrier") {
+  const executive::Hooks hooks;
+  executive::DeviceMemory memory(hooks);
+  const auto device = executive::makeEmulatedDevice(memory, hooks, {1});
+  executive::Module module(
+      {{"test.ptx", ".version 9.0\n.target sm_90\n.address_size 64\n.entry k() {}"}}, memory);
+  executive::Launch launch{module.findKernel("k")};
+  launch.cooperative = true;
+  device->prepare(*launch.kernel);
+
+  const Address all = memory.allocate({memory.capacity() - memory.used()}).value();
+  CHECK_THAT(device->run(launch).message, Contains("no room"));
+  memory.release(all);
+  CHECK(device->run(launch).status == LaunchStatus::Success);
+}
+
 TEST_CASE("blocks that wait for later ones finish, with any number of workers") {
   // Block i waits until the counter says that all blocks after it have been.
   const std::string body =
