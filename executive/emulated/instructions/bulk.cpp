@@ -5,7 +5,7 @@
 
 #include <cstring>
 
-#include "executive/emulated/instructions/mbarrier.h"
+#include "executive/emulated/machine/mbarrier.h"
 
 namespace ocelot::emulated {
 

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "executive/emulated/instructions/bulk.h"
+#include "executive/emulated/instructions/mbarrier_access.h"
 #include "executive/emulated/lowering/registry.h"
 #include "executive/launch.h"
 

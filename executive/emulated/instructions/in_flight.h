@@ -140,15 +140,4 @@ class InFlight final : public ClusterState {
   std::uint64_t backlog_ = 0;  // At least the bytes that the signals take.
 };
 
-[[noreturn]] void failOnMbarrierOverflow(const Lanes& lanes);
-
-// The lanes' mbarriers, which must be in shared memory. A lane at fault gets null.
-Located locateMbarriers(const Lanes& lanes, AddressSpace space, const std::uint64_t* addresses,
-                        AccessKind kind = AccessKind::Atomic);
-
-// The block whose shared memory holds the mbarrier.
-Block& ownerOf(Cluster& cluster, const std::byte* barrier);
-// Tells the hooks that the mbarrier has completed a phase.
-void announcePhase(Cluster& cluster, const std::byte* barrier);
-
 }  // namespace ocelot::emulated

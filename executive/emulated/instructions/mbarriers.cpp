@@ -3,9 +3,10 @@
 
 #include "executive/emulated/decode/access_semantics.h"
 #include "executive/emulated/instructions/in_flight.h"
-#include "executive/emulated/instructions/mbarrier.h"
+#include "executive/emulated/instructions/mbarrier_access.h"
 #include "executive/emulated/lowering/registry.h"
 #include "executive/emulated/machine/events.h"
+#include "executive/emulated/machine/mbarrier.h"
 #include "executive/emulated/machine/sync_faults.h"
 #include "ocelot/trace/synchronization_events.h"
 
@@ -30,11 +31,9 @@ struct ObjectOperand {
   }
 
   static void requireOwn(const Lanes& lanes, const Located& located) {
-    const Warp& warp = lanes.warp();
     for (const unsigned lane : lanes.each()) {
       const std::byte* const place = located.pointers[lane];
-      if (place == nullptr) continue;
-      if (place < warp.shared || place >= warp.shared + warp.sharedBegin + warp.sharedSize) {
+      if (place != nullptr && !isInSharedMemoryOf(lanes.warp(), place)) {
         lanes.fail(executive::LaunchStatus::IllegalInstruction,
                    "this operation cannot reach the mbarrier of another block");
       }

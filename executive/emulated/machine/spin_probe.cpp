@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "executive/emulated/instructions/mbarrier.h"
+#include "executive/emulated/machine/mbarrier.h"
 #include "executive/emulated/machine/sync_faults.h"
 #include "executive/standstill.h"
 

@@ -2,12 +2,11 @@
 
 #include <set>
 
+#include "executive/emulated/machine/mbarrier.h"
 #include "ocelot/trace/generator.h"
 
 namespace ocelot::emulated {
 namespace {
-
-constexpr std::uint32_t kMostMbarrierArrivals = (1U << 20) - 1;
 
 // The latest lanes to have reached each barrier of each block.
 struct LatestArrivals final : ClusterState {
@@ -149,7 +148,7 @@ void noteMbarrierSetUp(const Lanes& lanes, unsigned lane, const std::byte* place
     return;
   }
   live.insert(place);
-  if (*count == 0 || *count > kMostMbarrierArrivals) {
+  if (*count == 0 || *count > Mbarrier::kLimit) {
     raiseSyncFault(Lanes(lanes.warp(), lanes.op(), laneBit(lane)),
                    SyncFault::MbarrierCountOutOfRange, *count);
   }

@@ -9,6 +9,8 @@ namespace ocelot::emulated {
 // A change that returns false has left the range of a counter, which ends a launch on a GPU.
 class Mbarrier {
  public:
+  static constexpr std::int32_t kLimit = (1 << 20) - 1;  // Of arrivals, and of bytes.
+
   static Mbarrier& at(std::byte* place) { return *reinterpret_cast<Mbarrier*>(place); }
 
   explicit Mbarrier(std::uint32_t count) : pending_(count), expected_(count) { settle(); }
@@ -40,8 +42,6 @@ class Mbarrier {
   }
 
  private:
-  static constexpr std::int32_t kLimit = (1 << 20) - 1;
-
   void settle() {
     if (pending_ != 0 || bytes_ != 0) return;
     parity_ ^= 1;
