@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "executive/emulated/decode/access_semantics.h"
 #include "executive/emulated/decode/analysis.h"
 #include "executive/emulated/decode/loop_state.h"
 #include "executive/emulated/decode/passes.h"
@@ -11,6 +10,7 @@
 #include "executive/emulated/handlers/memory.h"
 #include "executive/emulated/handlers/steady_accesses.h"
 #include "executive/emulated/handlers/watched_accesses.h"
+#include "executive/emulated/lowering/access_semantics.h"
 #include "executive/emulated/machine/calls.h"
 #include "executive/emulated/machine/collectives.h"
 #include "ocelot/trace/generator.h"

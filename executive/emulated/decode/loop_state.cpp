@@ -121,6 +121,11 @@ class Loop {
   std::unordered_set<Value> needed_;
 };
 
+bool stores(const Step& step) {
+  return step.kind == Kind::Memory && step.memory.shape.kind == AccessKind::Write &&
+         step.memory.shape.space != AddressSpace::Local;
+}
+
 }  // namespace
 
 LoopStates findLoopStates(const FlowGraph& graph, const Liveness& liveness, bool isKernel) {
@@ -137,6 +142,19 @@ LoopStates findLoopStates(const FlowGraph& graph, const Liveness& liveness, bool
     end = std::min(begin, end - 1);
   }
   return states;
+}
+
+std::vector<bool> findLoopsWithoutStores(const FlowGraph& graph) {
+  std::vector<bool> found(graph.blocks.size());
+  std::size_t afterLastStore = 0;
+  for (std::size_t last = 0; last < graph.blocks.size(); ++last) {
+    if (std::ranges::any_of(graph.blocks[last].steps, stores)) afterLastStore = last + 1;
+    for (const BlockIndex first : graph.blocks[last].successors()) {
+      for (std::size_t block = first; first >= afterLastStore && block <= last; ++block)
+        found[block] = true;
+    }
+  }
+  return found;
 }
 
 }  // namespace ocelot::emulated

@@ -17,4 +17,7 @@ struct LoopStates {
 
 LoopStates findLoopStates(const FlowGraph& graph, const Liveness& liveness, bool isKernel);
 
+// For each block, whether it is in a loop that stores nothing outside local memory.
+std::vector<bool> findLoopsWithoutStores(const FlowGraph& graph);
+
 }  // namespace ocelot::emulated

@@ -1,4 +1,4 @@
-#include "executive/emulated/decode/access_semantics.h"
+#include "executive/emulated/lowering/access_semantics.h"
 #include "executive/emulated/lowering/function_lowering.h"
 #include "executive/emulated/lowering/registry.h"
 #include "executive/emulated/machine/events.h"

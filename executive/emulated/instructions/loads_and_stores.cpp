@@ -1,7 +1,7 @@
 #include <atomic>
 
-#include "executive/emulated/decode/access_semantics.h"
 #include "executive/emulated/handlers/transfers.h"
+#include "executive/emulated/lowering/access_semantics.h"
 #include "executive/emulated/lowering/function_lowering.h"
 #include "executive/emulated/lowering/registry.h"
 #include "executive/emulated/machine/events.h"

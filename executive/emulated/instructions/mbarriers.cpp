@@ -1,9 +1,9 @@
 // mbarrier, and cp.async.mbarrier.arrive. A cluster runs on one host thread, so nothing is locked.
 #include <bit>
 
-#include "executive/emulated/decode/access_semantics.h"
 #include "executive/emulated/instructions/in_flight.h"
 #include "executive/emulated/instructions/mbarrier_access.h"
+#include "executive/emulated/lowering/access_semantics.h"
 #include "executive/emulated/lowering/registry.h"
 #include "executive/emulated/machine/events.h"
 #include "executive/emulated/machine/mbarrier.h"

@@ -1,8 +1,6 @@
-#include "executive/emulated/decode/access_semantics.h"
+#include "executive/emulated/lowering/access_semantics.h"
 
 #include <algorithm>
-
-#include "executive/emulated/decode/flow_graph.h"
 
 namespace ocelot::emulated {
 namespace {
@@ -52,11 +50,6 @@ AccessSemantics defaultsOf(const ptx::Instruction& instruction) {
   }
 }
 
-bool stores(const Step& step) {
-  return step.kind == Step::Kind::Memory && step.memory.shape.kind == AccessKind::Write &&
-         step.memory.shape.space != AddressSpace::Local;
-}
-
 }  // namespace
 
 AccessSemantics semanticsOf(const ptx::Instruction& instruction) {
@@ -71,19 +64,6 @@ AccessSemantics semanticsOf(const ptx::Instruction& instruction) {
   if (instruction.opcode == Opcode::Wgmma) semantics.operation = AtomicOperation::None;
   semantics.completion = completionOf(instruction);
   return semantics;
-}
-
-std::vector<bool> findLoopsWithoutStores(const FlowGraph& graph) {
-  std::vector<bool> found(graph.blocks.size());
-  std::size_t afterLastStore = 0;
-  for (std::size_t last = 0; last < graph.blocks.size(); ++last) {
-    if (std::ranges::any_of(graph.blocks[last].steps, stores)) afterLastStore = last + 1;
-    for (const BlockIndex first : graph.blocks[last].successors()) {
-      for (std::size_t block = first; first >= afterLastStore && block <= last; ++block)
-        found[block] = true;
-    }
-  }
-  return found;
 }
 
 }  // namespace ocelot::emulated
