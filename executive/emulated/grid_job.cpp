@@ -7,6 +7,7 @@
 #include <chrono>
 #include <numeric>
 #include <optional>
+#include <thread>
 #include <utility>
 
 #include "executive/emulated/handlers/control.h"
@@ -46,13 +47,13 @@ constexpr unsigned kTurnsBetweenSupervisions = 32;
 
 // What an H100 holds at once, and so what a kernel may count on.
 std::uint64_t mostResidentClusters(const LaunchState& launch) {
-  constexpr std::uint64_t kBlocksEach = 32, kThreadsEach = 2048, kSharedBytesEach = 228 << 10;
   const LaunchInfo& info = launch.info;
   const std::uint64_t shared =
       executive::kReservedSharedBytes + info.staticSharedBytes + info.dynamicSharedBytes;
-  const std::uint64_t each =
-      std::min({kBlocksEach, kThreadsEach / executive::alignUp(info.block.volume(), kWarpSize),
-                kSharedBytesEach / shared});
+  const std::uint64_t each = std::min<std::uint64_t>(
+      {executive::kBlocksPerMultiprocessor,
+       executive::kThreadsPerMultiprocessor / executive::alignUp(info.block.volume(), kWarpSize),
+       executive::kSharedBytesPerMultiprocessor / shared});
   return executive::kMultiprocessors * std::max<std::uint64_t>(each, 1) /
          launch.clusterShape.volume();
 }

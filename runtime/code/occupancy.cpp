@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
+#include "executive/hardware.h"
 #include "runtime/properties.h"
 
 namespace ocelot::runtime {
 namespace {
 
 using executive::alignUp;
-
-constexpr std::uint64_t kSharedGranule = 128;
 
 }  // namespace
 
@@ -22,7 +21,7 @@ std::uint32_t residentBlocksPerMultiprocessor(Function& function, std::uint64_t 
       std::max<std::uint64_t>(deviceSize(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK) +
                                   function.prepare().staticSharedBytes + dynamicSharedBytes,
                               1),
-      kSharedGranule);
+      executive::kSharedGranule);
   return std::min(
       {deviceSize(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
        deviceSize(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / alignUp(threads, kWarpSize),
@@ -39,7 +38,7 @@ std::uint64_t availableSharedBytes(Function& function, std::uint32_t blocks,
                                    std::uint64_t threads) {
   require(blocks > 0 && blocks <= residentBlocksPerMultiprocessor(function, threads, 0));
   const std::uint64_t share = deviceSize(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) /
-                              blocks / kSharedGranule * kSharedGranule;
+                              blocks / executive::kSharedGranule * executive::kSharedGranule;
   // The driver's answer leaves out the reserved bytes.
   return std::min<std::uint64_t>(share - function.prepare().staticSharedBytes,
                                  function.maxDynamicSharedBytes());

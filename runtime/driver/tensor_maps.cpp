@@ -1,4 +1,5 @@
 // Tensor maps, for the bulk tensor copies.
+#include "executive/hardware.h"
 #include "executive/tensor/tensor_map.h"
 #include "runtime/call.h"
 #include "runtime/contexts/context.h"
@@ -9,7 +10,7 @@ using namespace ocelot::tensor;
 
 namespace {
 
-constexpr std::uint64_t kMaxBoxBytes = 228 << 10;  // A multiprocessor's shared memory.
+constexpr std::uint64_t kMaxBoxBytes = ocelot::executive::kSharedBytesPerMultiprocessor;
 
 // The arguments of every kind of map.
 struct TensorArguments {

@@ -9,6 +9,7 @@
 #include "executive/emulated/decode/emitter.h"
 #include "executive/emulated/lowering/function_lowering.h"
 #include "executive/externals.h"
+#include "executive/hardware.h"
 #include "executive/module.h"
 #include "ocelot/trace/generator.h"
 
@@ -16,10 +17,9 @@ namespace ocelot::emulated {
 namespace {
 
 using executive::alignUp;
+using executive::kMostSharedBytes;
 using executive::kReservedSharedBytes;
 using ptx::Definition;
-
-constexpr std::uint32_t kMostSharedBytes = 227 << 10;
 
 const ptx::Function& declarationOf(const ptx::Program& program, const Definition& definition) {
   return program.modules()[definition.module]->functions()[definition.index];

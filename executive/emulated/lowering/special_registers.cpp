@@ -17,7 +17,7 @@ using executive::kMultiprocessors;
 using std::uint32_t;
 using std::uint64_t;
 
-constexpr uint32_t kWarpsPerMultiprocessor = 64;
+constexpr uint32_t kWarpsPerMultiprocessor = executive::kThreadsPerMultiprocessor / kWarpSize;
 constexpr double kCyclesPerNanosecond = 1.98;
 
 template <class Read>
@@ -47,7 +47,8 @@ uint32_t sharedEnd(Lanes& lanes) {
 }
 
 uint32_t sharedBytes(Lanes& lanes) {
-  return executive::alignUp(sharedEnd(lanes) - executive::kReservedSharedBytes, 128);
+  return executive::alignUp(sharedEnd(lanes) - executive::kReservedSharedBytes,
+                            executive::kSharedGranule);
 }
 
 uint64_t nanoseconds() {

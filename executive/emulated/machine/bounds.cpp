@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "executive/emulated/machine/launch_state.h"
+#include "executive/hardware.h"
 #include "executive/launch.h"
 #include "executive/memory/device_memory.h"
 #include "executive/memory/pool_marks.h"
@@ -12,15 +13,13 @@
 namespace ocelot::emulated {
 namespace {
 
-constexpr std::uint32_t kSharedGranule = 128;
-
 // A GPU notices only accesses that leave what it set aside for the block.
 Bounds sharedBounds(const LaunchState& launch) {
   const std::uint32_t dynamicBytes = launch.info.dynamicSharedBytes;
   std::uint32_t end = dynamicBytes != 0
                           ? launch.code.dynamicSharedOffset + dynamicBytes
                           : executive::kReservedSharedBytes + launch.code.staticSharedBytes;
-  if (!launch.checked) end = executive::alignUp(end, kSharedGranule);
+  if (!launch.checked) end = executive::alignUp(end, executive::kSharedGranule);
   const std::uint32_t begin =
       launch.checked && !launch.code.usesReservedShared ? executive::kReservedSharedBytes : 0;
   return {begin, end - begin};
