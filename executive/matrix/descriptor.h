@@ -16,8 +16,6 @@ class Descriptor {
         span_(bits >> 62 == 0 ? kLineBytes : 256U >> (bits >> 62)),
         transposed_(transposed) {}
 
-  bool transposed() const { return transposed_; }
-
   // The shared addresses of the lines of a core, as it is stored.
   std::array<std::uint32_t, kLines> linesOf(unsigned block, unsigned chunk) const {
     const std::uint32_t first = start_ + offsetOf(block, chunk);

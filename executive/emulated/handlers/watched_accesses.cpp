@@ -113,9 +113,8 @@ template <class T>
 const Op* watchRow(const Op* op, Warp& warp, std::byte* registers) {
   const T* const row = at<T>(registers, op->detail->slots.back());
   const auto offset = static_cast<T>(op->immediate);
-  return watch < sizeof(T) == 4
-             ? Layout::Narrow
-             : Layout::Wide > (op, warp, [=](unsigned lane) -> T { return row[lane] + offset; });
+  constexpr Layout kLayout = sizeof(T) == 4 ? Layout::Narrow : Layout::Wide;
+  return watch<kLayout>(op, warp, [=](unsigned lane) -> T { return row[lane] + offset; });
 }
 
 template <class Index>

@@ -1,6 +1,7 @@
 // atom, red and multimem.
 #include <atomic>
 
+#include "executive/emulated/instructions/arithmetic.h"
 #include "executive/emulated/instructions/reductions.h"
 #include "executive/emulated/lowering/registry.h"
 
@@ -86,7 +87,7 @@ class AtomicForm {
     if (combiner == Combiner::Exch && !returns_) in_.refuse("only atom can exchange");
     if (combiner == Combiner::Exch && type_ == Type::B128) return emit(exchangeWide, 1);
     const Reduction& reduction = requireReduction(in_, combiner, type_);
-    if (isHalfType(type_) && combiner != Combiner::Add) {
+    if (isHalf(type_) && combiner != Combiner::Add) {
       if (length_ == 1) in_.refuse("the operation applies to half types only in vectors");
       in_.require("noftz");
     }
@@ -137,7 +138,7 @@ class AtomicForm {
   // Each element is atomic by itself.
   void emitVector(const Reduction& reduction) {
     const AccessShape shape{space_, AccessKind::Atomic, reduction.bytes * length_};
-    if (!(type_ == Type::F32 || isHalfType(type_)) || shape.bytes > 16) {
+    if (!(type_ == Type::F32 || isHalf(type_)) || shape.bytes > 16) {
       in_.refuse("the operation does not apply to this vector type");
     }
     Values sources = operands(1);

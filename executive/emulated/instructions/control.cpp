@@ -96,7 +96,8 @@ void lowerCall(Lowerer& in) {
     callee = function.resolve(in, function.body().symbols[target.index]);
   }
   const ptx::Signature& signature = callee ? signatureOf(in, *callee) : indirectSignature(in);
-  const std::vector<Operand>&results = in.operand(0).elements, &arguments = in.operand(2).elements;
+  const std::vector<Operand>& results = in.operand(0).elements;
+  const std::vector<Operand>& arguments = in.operand(2).elements;
   if (results.size() > signature.results.size() ||
       arguments.size() != signature.parameters.size()) {
     in.refuse("its operands do not match the function's parameters");

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 
+#include "executive/emulated/instructions/arithmetic.h"
 #include "executive/semantics/bits.h"
 #include "executive/semantics/half.h"
 #include "executive/semantics/integer.h"
@@ -212,14 +213,10 @@ const Reduction* findReduction(Combiner combiner, Type type) {
 const Reduction& requireReduction(Lowerer& in, Combiner combiner, Type type) {
   const Reduction* const reduction = findReduction(combiner, type);
   if (reduction == nullptr) in.refuse("the operation does not apply to this type");
-  if (isHalfType(type) && combiner == Combiner::Add) in.require("noftz");
+  if (isHalf(type) && combiner == Combiner::Add) in.require("noftz");
   return *reduction;
 }
 
 const Reduction& unflushedSingleSum() { return *kReduction<addSingle>; }
-
-bool isHalfType(Type type) {
-  return type == Type::F16 || type == Type::F16x2 || type == Type::BF16 || type == Type::BF16x2;
-}
 
 }  // namespace ocelot::emulated

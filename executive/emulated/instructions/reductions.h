@@ -25,6 +25,4 @@ const Reduction& requireReduction(Lowerer& in, Combiner combiner, Type type);
 // The sum that bulk copies make. Unlike atom and red, it keeps subnormals in global memory.
 const Reduction& unflushedSingleSum();
 
-bool isHalfType(Type type);
-
 }  // namespace ocelot::emulated

@@ -83,8 +83,8 @@ Step pureStep(Selector select, Value result, Values sources) {
 
 Step predicateStep(unsigned truthTable, Value result, Values sources) {
   constexpr int kA = 0xf0, kB = 0xcc;
-  const Selector select = selectorForTable < kA, kA ^ 0xff, (kA & kB), (kA | kB),
-                 (kA ^ kB) > (static_cast<int>(truthTable));
+  constexpr int kNot = kA ^ 0xff, kAnd = kA & kB, kOr = kA | kB, kXor = kA ^ kB;
+  const Selector select = selectorForTable<kA, kNot, kAnd, kOr, kXor>(static_cast<int>(truthTable));
   Step step = pureStep(select, result, std::move(sources));
   step.meaning = Meaning::PredicateLogic;
   step.immediate = static_cast<std::int32_t>(truthTable);
