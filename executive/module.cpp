@@ -91,10 +91,11 @@ struct Module::State {
   std::map<std::pair<Definition, std::uint32_t>, ProgramSymbol> innerVariables;
   std::atomic<std::uint64_t> revision = newRevision();
 
+  // For a replay: where the recorded module had its symbols, by unit and name.
   std::map<std::pair<std::uint32_t, std::string>, Module::Variable> places;
   std::map<Definition, Address> placedPointers;
   std::map<Address, Definition> placedFunctions;
-  std::map<std::pair<Definition, std::uint32_t>, ptx::Variable> uninitialised;
+  std::map<std::pair<Definition, std::uint32_t>, ptx::Variable> placedInner;  // To initialise.
 
   ~State() {
     for (const auto& [definition, variable] : variables) {
@@ -146,7 +147,7 @@ struct Module::State {
       const ptx::Variable& variable = body.variables[index];
       if (placeOf(definition.module, innerName(function, index, variable), sizeOf(variable))) {
         allocateInner(definition, index, variable);
-        uninitialised[{definition, index}] = variable;
+        placedInner[{definition, index}] = variable;
       }
     }
   }
@@ -265,7 +266,7 @@ void Module::load(const std::vector<ProgramSymbol>& places) {
     }
   }
   // Now that every function has its pointer.
-  for (const auto& [key, variable] : std::exchange(state_->uninitialised, {})) {
+  for (const auto& [key, variable] : std::exchange(state_->placedInner, {})) {
     state_->initialise(key.first.module, variable,
                        {state_->innerVariables[key].address, variable.size});
   }
@@ -341,6 +342,9 @@ Address Module::addressOfInner(const Definition& function, std::uint32_t index,
   const std::lock_guard lock(state_->mutex);
   const auto key = std::pair(function, index);
   if (!state_->innerVariables.contains(key)) {
+    // One whose value cannot be had must not be there for the next caller.
+    for (const ptx::Relocation& relocation : variable.relocations)
+      state_->valueOf(function.module, relocation);
     state_->initialise(function.module, variable, state_->allocateInner(function, index, variable));
   }
   return state_->innerVariables[key].address;

@@ -110,6 +110,9 @@ struct DeviceMemory::State {
 
   std::optional<Address> findRange(Zone& zone, std::uint64_t needed) const {
     for (Address address : {zone.next, zone.begin + PageTable::kPageSize}) {
+      // What was placed may lie anywhere.
+      if (const Record* const around = containing(address))
+        address = around->allocation.address + footprint(around->allocation.size);
       for (auto next = live.lower_bound(address);
            next != live.end() && next->first < std::min(address + needed, zone.end); ++next) {
         address = next->first + footprint(next->second.allocation.size);
@@ -126,6 +129,11 @@ struct DeviceMemory::State {
     const Record* record = lastAtOrBefore(live, address);
     const bool inside = record && address - record->allocation.address < record->allocation.size;
     return inside ? record : nullptr;
+  }
+
+  bool overlapsLive(Address begin, Address end) const {
+    const Record* const last = lastAtOrBefore(live, end - 1);
+    return last != nullptr && last->allocation.address + last->allocation.size > begin;
   }
 
   AccessRights rightsOf(const Record& record) const {
@@ -235,8 +243,7 @@ bool DeviceMemory::place(AllocationRequest request) {
   if (address == 0 || end <= address || request.size > capacity()) return false;
   const bool registered = request.kind == AllocationKind::Registered;
   std::unique_lock lock(state_->mutex);
-  const Record* const last = lastAtOrBefore(state_->live, end - 1);
-  if (last != nullptr && last->allocation.address + last->allocation.size > address) return false;
+  if (state_->overlapsLive(address, end)) return false;
   if (!registered) {
     const Zone& zone = state_->zoneOf(request.kind);
     if (address < zone.begin || end > zone.end || address % PageTable::kPageSize != 0) return false;
@@ -271,8 +278,7 @@ bool DeviceMemory::registerHost(Address address, std::uint64_t size, HostStack s
   if (size == 0 || address + size < address) return false;
   if (address < kArenaEnd && address + size > kArenaBase) return false;
   std::unique_lock lock(state_->mutex);
-  const Record* last = lastAtOrBefore(state_->live, address + size - 1);
-  if (last != nullptr && last->allocation.address + last->allocation.size > address) return false;
+  if (state_->overlapsLive(address, address + size)) return false;
   state_->unmappedHostRanges.insert(address);
   state_->insert(
       {.allocation = {address, size, AllocationKind::Registered, {}, false, std::move(stack)},
