@@ -26,16 +26,15 @@ bool isRead(const ptx::Body& body, const Operand& result) {
 }
 
 bool dependsOnOrder(const ptx::Modifier& modifier) {
-  const std::string_view name = modifier.name;
-  return name == "exch" || name == "cas" ||
-         (modifier.type && (name[0] == 'f' || name.starts_with("bf")));
+  return modifier.name == "exch" || modifier.name == "cas" ||
+         (modifier.type && isFloat(*modifier.type));
 }
 
 }  // namespace
 
 bool hasOrderedAtomics(const ptx::Body& body) {
   return std::ranges::any_of(body.instructions, [&](const Instruction& instruction) {
-    const bool returns = instruction.opcode == Opcode::Atom && !instruction.operands.empty();
+    const bool returns = instruction.opcode == Opcode::Atom;
     if (!returns && instruction.opcode != Opcode::Red) return false;
     const auto isShared = [](auto& modifier) { return modifier.name.starts_with("shared"); };
     if (std::ranges::any_of(instruction.modifiers, isShared)) return false;

@@ -70,7 +70,7 @@ class ClockFlow {
       changed_ = false;
       for (std::size_t at = 0; at < body_.instructions.size(); ++at) {
         const Instruction& instruction = body_.instructions[at];
-        const bool writes = writesFirstOperand(instruction) && !instruction.operands.empty();
+        const bool writes = writesFirstOperand(instruction);
         const bool timed =
             governed_[at] || hasTimedGuard(instruction) ||
             std::any_of(instruction.operands.begin() + writes, instruction.operands.end(),
@@ -84,7 +84,7 @@ class ClockFlow {
 
   std::optional<std::size_t> targetOf(std::size_t at) const {
     const Instruction& instruction = body_.instructions[at];
-    if (instruction.opcode != Opcode::Bra || instruction.operands.empty() ||
+    if (instruction.opcode != Opcode::Bra ||
         instruction.operands.front().kind != Operand::Kind::Label) {
       return std::nullopt;
     }

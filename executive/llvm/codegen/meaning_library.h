@@ -11,11 +11,10 @@ namespace ocelot::jit {
 // The functions of meanings.def, as LLVM IR for one lane.
 class MeaningLibrary {
  public:
-  // Reads them into a new module, which the caller owns and may add to.
+  // Reads them into a new module, which the context owns and the caller may add to.
   explicit MeaningLibrary(LLVMContextRef context);
 
   LLVMModuleRef module() const { return module_; }
-  Index size() const { return LLVMGetNumOperands(table_); }
 
   struct Use {
     bool anyNan = false;

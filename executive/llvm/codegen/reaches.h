@@ -9,8 +9,7 @@ namespace ocelot::jit {
 struct Reached {
   // Unless scattered: the first lane of each octet. Also set in code for one lane with an index.
   std::array<Ir, kOctets> pointers;
-  // Otherwise: the lanes' offsets from `base`. Those of idle lanes may
-  // be anything.
+  // Otherwise: the lanes' offsets from `base`. Those of idle lanes may be anything.
   Ir base;
   std::array<Ir, kOctets> offsets;
 };

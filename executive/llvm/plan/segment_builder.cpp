@@ -120,7 +120,7 @@ class SegmentBuilder {
                                 .bits = Bits::One,
                                 .detail = inclusive != reversed ? 1U : 0U,
                                 .operands = {rising, bound},
-                                .element = isSigned,
+                                .element = isSigned,  // For intern(), which ignores `wrap`.
                                 .wrap = isSigned ? Node::Wrap::Signed : Node::Wrap::Unsigned});
     return reversed ? logic(kNegation, {below, below, below}) : below;
   }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "executive/emulated/machine/op.h"
+#include "executive/llvm/context.h"
 #include "executive/llvm/stepping/requests.h"
 #include "executive/llvm/stepping/shadow_thread.h"
 #include "ocelot/trace/access_events.h"
@@ -133,7 +134,6 @@ class Follower final : public Generator {
  private:
   using BlockKey = std::tuple<const LaunchInfo*, std::uint32_t, std::uint32_t, std::uint32_t>;
   using WarpLines = std::array<std::uint32_t, kWarpSize>;
-  static constexpr unsigned kMostWarps = 32;
 
   static BlockKey keyOf(const LaunchInfo& launch, Dim3 block) {
     return {&launch, block.x, block.y, block.z};
