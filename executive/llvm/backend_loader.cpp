@@ -61,8 +61,8 @@ void closeForExit() {
   if (user == getpid()) const std::lock_guard wait(mutex);
 }
 
-// LLVM adds destructors as it loads and works, so they can be ahead of any handler of ours. Only
-// those of the exiting thread's own variables come earlier, and only exit runs the main thread's.
+// The application may have loaded the same LLVM, and its handlers may destroy that before our first
+// use. Only the destructors of the exiting thread's own variables are sure to come earlier.
 [[gnu::constructor]] void watchMainThread() {
   struct Watch {
     ~Watch() { closeForExit(); }
@@ -101,11 +101,10 @@ bool isBackendLoaded() { return loaded; }
 BackendUse::BackendUse() : lock_(mutex) {
   user = getpid();
   if (exiting) throw Error("the process is exiting");
+  // No destructor that a use adds comes ahead of it: see codegen/lasting_statics.h.
+  [[maybe_unused]] static const int kHandler = std::atexit(closeForExit);
   static Backend* const instance = load();
   backend_ = instance;
 }
-
-// Each time, to get ahead of the destructors that this use has added.
-BackendUse::~BackendUse() { std::atexit(closeForExit); }
 
 }  // namespace ocelot::jit

@@ -14,14 +14,13 @@ std::string backendIdentity();
 
 bool isBackendLoaded();
 
-// While one lives, `exit` waits: it would run LLVM's destructors under the work in progress.
+// One thread's turn with LLVM. `exit` waits for it to end.
 class BackendUse {
  public:
   // Throws Error if LLVM cannot be loaded, or the process is exiting.
   BackendUse();
   BackendUse(const BackendUse&) = delete;
   BackendUse& operator=(const BackendUse&) = delete;
-  ~BackendUse();
 
   Backend* operator->() const { return backend_; }
 

@@ -72,9 +72,11 @@ class Processes(EndToEnd):
 
     def test_exit_while_a_kernel_is_being_compiled(self) -> None:
         self.write("configure.ocelot", "executive: {devices: llvm, cacheKernels: false}")
-        for delay in range(0, 80_000, 10_000):
-            result = self.ocelot_run(program(), "exitWhileCompiling", CPU_MICROSECONDS=delay)
-            self.assertEqual((result.status, result.stdout), (0, "started\n"), result)
+        for situation in ("exitWhileCompiling", "exitOnAnotherThread"):
+            for delay in range(0, 80_000, 10_000):
+                with self.subTest(situation, delay=delay):
+                    result = self.ocelot_run(program(), situation, CPU_MICROSECONDS=delay)
+                    self.assertEqual((result.status, result.stdout), (0, "started\n"), result)
 
     def test_dlclose_waits_for_the_librarys_kernel(self) -> None:
         library = compile_cuda(self.write("unloaded.cu", UNLOADED), "-shared", "-Xcompiler", "-fPIC")

@@ -3,8 +3,8 @@
 add_library(ocelot_elf_file OBJECT elf_file.cpp)
 add_library(ocelot_preload_cudart SHARED
   compiler_libraries.cpp compiler_programs.cpp entry_points.cpp guard.cpp line_info.cpp
-  jumps.cpp loaded_object.cpp messages.cpp missing_libraries.cpp redirect.cpp replaced_libraries.cpp
-  static_libraries.cpp)
+  jumps.cpp messages.cpp missing_libraries.cpp redirect.cpp replaced_libraries.cpp
+  static_libraries.cpp ${PROJECT_SOURCE_DIR}/support/loaded_object.cpp)
 add_library(ocelot_preload_cuda SHARED driver_name.c)
 
 foreach(target ocelot_elf_file ocelot_preload_cudart)

@@ -2,7 +2,7 @@
 // Their symbols are changed in memory to name wrappers, so dlsym and the loader hand those out.
 #pragma once
 
-#include "tools/preload/loaded_object.h"
+#include "support/loaded_object.h"
 
 namespace ocelot::preload {
 

@@ -1,7 +1,7 @@
 // Keeps a copy of NVIDIA's runtime that could not be redirected from running unnoticed.
 #pragma once
 
-#include "tools/preload/loaded_object.h"
+#include "support/loaded_object.h"
 
 namespace ocelot::preload {
 

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "tools/preload/loaded_object.h"
+#include "support/loaded_object.h"
 
 namespace ocelot::preload {
 

@@ -1,7 +1,7 @@
 // NVIDIA's binary libraries that Ocelot does not replace. They load as usual, but cannot work.
 #pragma once
 
-#include "tools/preload/loaded_object.h"
+#include "support/loaded_object.h"
 
 namespace ocelot::preload {
 

@@ -2,7 +2,7 @@
 // object, or loaded by its full path. A jump to our entry point goes over each of its functions.
 #pragma once
 
-#include "tools/preload/loaded_object.h"
+#include "support/loaded_object.h"
 
 namespace ocelot::preload {
 

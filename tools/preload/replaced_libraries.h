@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/preload/loaded_object.h"
+#include "support/loaded_object.h"
 
 namespace ocelot::preload {
 

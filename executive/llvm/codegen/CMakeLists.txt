@@ -31,9 +31,9 @@ add_custom_command(OUTPUT ${embedded} DEPENDS ${bitcode} embed.cmake VERBATIM
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/lane_functions.cpp$")
-add_library(ocelot_llvm MODULE ${sources} ${embedded})
+add_library(ocelot_llvm MODULE ${sources} ${embedded} ${PROJECT_SOURCE_DIR}/support/loaded_object.cpp)
 target_include_directories(ocelot_llvm SYSTEM PRIVATE ${OCELOT_LLVM_INCLUDE})
-target_link_libraries(ocelot_llvm PRIVATE ocelot_options ${OCELOT_LLVM_LIBRARY})
+target_link_libraries(ocelot_llvm PRIVATE ocelot_options ${OCELOT_LLVM_LIBRARY} ${CMAKE_DL_LIBS})
 ocelot_precompile(ocelot_llvm)
-target_link_options(ocelot_llvm PRIVATE LINKER:--as-needed,--no-undefined,-Bsymbolic)
+target_link_options(ocelot_llvm PRIVATE LINKER:--as-needed,--no-undefined,-Bsymbolic,-z,initfirst)
 set_target_properties(ocelot_llvm PROPERTIES OUTPUT_NAME ocelot-llvm)

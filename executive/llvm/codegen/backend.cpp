@@ -11,6 +11,7 @@
 #include <stdexcept>
 
 #include "executive/llvm/codegen/control.h"
+#include "executive/llvm/codegen/lasting_statics.h"
 #include "executive/llvm/codegen/shadow_code.h"
 
 namespace ocelot::jit {
@@ -156,6 +157,7 @@ class OrcBackend final : public Backend {
 
   template <class Work>
   std::invoke_result_t<Work> guarded(std::string& reason, Work work) {
+    const LastingStatics statics;
     try {
       return work();
     } catch (const std::exception& error) {
@@ -196,7 +198,7 @@ class OrcBackend final : public Backend {
     return reinterpret_cast<CompiledCode>(answer.address);
   }
 
-  // Not when the last user lets go: that may be at exit, after LLVM has been torn down.
+  // Not when the last user lets go: that may be on any thread, or during exit.
   void unloadUnused() {
     std::erase_if(loaded_, [](const Loaded& loaded) {
       if (loaded.code.use_count() > 1) return false;
@@ -214,6 +216,7 @@ class OrcBackend final : public Backend {
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] Backend* ocelot_llvm_backend() {
+  const LastingStatics statics;
   static auto* const backend = new OrcBackend;
   return backend;
 }

@@ -234,6 +234,11 @@ void exitWhileCompiling() {
   while (std::clock() < end && cudaStreamQuery(nullptr) == cudaErrorNotReady) usleep(1000);
 }
 
+void exitOnAnotherThread() {
+  exitWhileCompiling();
+  std::thread(std::exit, 0).join();
+}
+
 int main(int, char** arguments) {
 #define SITUATION(name) {#name, name}
   const std::map<std::string, void (*)()> situations = {SITUATION(answer),
@@ -248,6 +253,7 @@ int main(int, char** arguments) {
                                                         SITUATION(outOfMemory),
                                                         SITUATION(vastGrid),
                                                         SITUATION(forkAndExec),
-                                                        SITUATION(exitWhileCompiling)};
+                                                        SITUATION(exitWhileCompiling),
+                                                        SITUATION(exitOnAnotherThread)};
   situations.at(arguments[1])();
 }

@@ -1,16 +1,19 @@
-#include "tools/preload/loaded_object.h"
+#include "support/loaded_object.h"
 
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
-#include "tools/preload/elf_file.h"
-
-namespace ocelot::preload {
+namespace ocelot {
 namespace {
+
+bool hasText(std::span<const char> bytes, std::string_view text) {
+  return !bytes.empty() && memmem(bytes.data(), bytes.size(), text.data(), text.size());
+}
 
 // The last symbol ends the chain of the bucket that starts last.
 std::size_t countSymbols(const Elf64_Word* gnuHash) {
@@ -54,9 +57,7 @@ const char* LoadedObject::path() const {
   return isExecutable() && getauxval(AT_BASE) != 0 ? "/proc/self/exe" : name();
 }
 
-bool LoadedObject::mentions(std::string_view text) const {
-  return ElfFile::contains(dynamicStrings(), text);
-}
+bool LoadedObject::mentions(std::string_view text) const { return hasText(dynamicStrings(), text); }
 
 // The relocations lead to them. The hash table does not always count the symbols that it lacks.
 bool LoadedObject::imports(std::span<const std::string_view> texts) const {
@@ -83,7 +84,7 @@ std::string_view LoadedObject::soname() const {
 bool LoadedObject::hasConstant(std::string_view text) const {
   return std::ranges::any_of(segments_, [&](const Elf64_Phdr& segment) {
     return segment.p_type == PT_LOAD && (segment.p_flags & (PF_R | PF_W)) == PF_R &&
-           ElfFile::contains({at(segment.p_vaddr), segment.p_filesz}, text);
+           hasText({at(segment.p_vaddr), segment.p_filesz}, text);
   });
 }
 
@@ -171,4 +172,4 @@ void LoadedObject::overwrite(const std::uint64_t& word, std::uint64_t value) con
   mprotect(page, 1, protection);
 }
 
-}  // namespace ocelot::preload
+}  // namespace ocelot

@@ -1,3 +1,4 @@
+// The preloaded library has this too, so it may need nothing but libc.
 #pragma once
 
 #include <elf.h>
@@ -8,7 +9,7 @@
 #include <span>
 #include <string_view>
 
-namespace ocelot::preload {
+namespace ocelot {
 
 // The executable or a shared object, as the dynamic loader has mapped it.
 class LoadedObject {
@@ -58,4 +59,4 @@ class LoadedObject {
   std::span<const Elf64_Phdr> segments_;
 };
 
-}  // namespace ocelot::preload
+}  // namespace ocelot
