@@ -19,8 +19,12 @@ void failArgument(std::string_view name, Index value, std::string_view rule) {
   fail(CUBLAS_STATUS_INVALID_VALUE, fmt::format("{} is {}, but must {}", name, value, rule));
 }
 
-void checkRange(const char* name, Index value, Index least, Index most) {
+void checkAtLeast(const char* name, Index value, Index least) {
   if (value < least) failArgument(name, value, fmt::format("be at least {}", least));
+}
+
+void checkRange(const char* name, Index value, Index least, Index most) {
+  checkAtLeast(name, value, least);
   if (value > most) failArgument(name, value, fmt::format("be at most {}", most));
 }
 

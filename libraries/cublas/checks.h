@@ -9,6 +9,7 @@ namespace ocelot::libraries::blas {
 
 [[noreturn]] void failArgument(std::string_view name, Index value, std::string_view rule);
 
+void checkAtLeast(const char* name, Index value, Index least);
 void checkRange(const char* name, Index value, Index least, Index most);
 void checkNotNull(const char* name, const void* pointer);
 // A number of rows, columns or diagonals.

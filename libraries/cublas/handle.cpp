@@ -90,7 +90,7 @@ void setWorkspace(Handle&, void*, std::size_t) {}
 
 // cuBLAS-XT deals tiles out to devices and to the program's own BLAS. Here all are one CPU.
 void selectDevices(Handle&, int count, const int* devices) {
-  checkRange("nbDevices", count, 1, Matrix::kAll);
+  checkAtLeast("nbDevices", count, 1);
   checkNotNull("deviceId", devices);
   int present = 0;
   requireCuda(cudaGetDeviceCount(&present));
@@ -101,8 +101,8 @@ void setCpuRoutine(Handle&, cublasXtBlasOp_t, cublasXtOpType_t, void*) {}
 void setCpuRatio(Handle&, cublasXtBlasOp_t, cublasXtOpType_t, float) {}
 
 void allocate(Index count, Index elementSize, void** result) {
-  checkRange("n", count, 1, Matrix::kAll);
-  checkRange("elemSize", elementSize, 1, Matrix::kAll);
+  checkAtLeast("n", count, 1);
+  checkAtLeast("elemSize", elementSize, 1);
   require(cudaMalloc(result, count * elementSize) == cudaSuccess, CUBLAS_STATUS_ALLOC_FAILED);
 }
 

@@ -67,7 +67,7 @@ void checkEpilogue(const Matmul& p) {
       failUnsupported("an auxiliary pointer for an activation that has no use for it");
     return;
   }
-  checkRange("the auxiliary leading dimension", p.how.auxLd, p.m(), Matrix::kAll);
+  checkAtLeast("the auxiliary leading dimension", p.how.auxLd, p.m());
   const Index multiple = p.has(CUBLASLT_EPILOGUE_RELU | kReluGradient) ? 128 : 8;
   if (p.how.auxLd % multiple != 0)
     failArgument("the auxiliary leading dimension", p.how.auxLd,
@@ -174,7 +174,7 @@ void getHeuristic(Handle& handle, Description description, Shape a, Shape b, Sha
                   cublasLtMatmulHeuristicResult_t* results, int* count) {
   checkNotNull("preference", preference);
   checkNotNull("returnAlgoCount", count);
-  checkRange("requestedAlgoCount", wanted, 1, Matrix::kAll);
+  checkAtLeast("requestedAlgoCount", wanted, 1);
   *count = 0;
   cublasLtMatmulAlgo_t algorithm{};
   contentsOf<Algorithm>(&algorithm) = {};
@@ -186,7 +186,7 @@ void getIds(Handle&, cublasComputeType_t compute, Type scale, Type a, Type b, Ty
             int wanted, int* ids, int* count) {
   checkNotNull("algoIdsArray", ids);
   checkNotNull("returnAlgoCount", count);
-  checkRange("requestedAlgoCount", wanted, 1, Matrix::kAll);
+  checkAtLeast("requestedAlgoCount", wanted, 1);
   *ids = Algorithm{}.id;
   *count = takesTypes(compute, scale, a, b, c, d) ? 1 : 0;
 }

@@ -1,4 +1,5 @@
 // Copies of vectors and matrices between the host and the device.
+#include <algorithm>
 #include <utility>
 
 #include "libraries/cublas/binding.h"
@@ -13,12 +14,16 @@ constexpr cudaMemcpyKind kSet = cudaMemcpyHostToDevice, kGet = cudaMemcpyDeviceT
 template <cudaMemcpyKind kKind, class... Stream>
 void moveMatrix(Index rows, Index columns, Index size, const void* from, Index fromLd, void* to,
                 Index toLd, Stream... stream) {
-  checkRange("rows", rows, 0, Matrix::kAll);
-  checkRange("cols", columns, 0, Matrix::kAll);
-  checkRange("elemSize", size, 1, Matrix::kAll);
-  checkRange("the source's stride", fromLd, 1, Matrix::kAll);
-  checkRange("the destination's stride", toLd, 1, Matrix::kAll);
+  checkAtLeast("rows", rows, 0);
+  checkAtLeast("cols", columns, 0);
+  checkAtLeast("elemSize", size, 1);
+  checkAtLeast("the source's stride", fromLd, 1);
+  checkAtLeast("the destination's stride", toLd, 1);
   if (rows == 0 || columns == 0) return;
+  Index bytes = 0;
+  require(!__builtin_mul_overflow(std::max({rows, fromLd, toLd}), columns, &bytes) &&
+              !__builtin_mul_overflow(bytes, size, &bytes),
+          CUBLAS_STATUS_MAPPING_ERROR, "no memory is that large");
   if (columns == 1 || (fromLd == rows && toLd == rows)) rows *= std::exchange(columns, 1);
   cudaError_t error = cudaSuccess;
   if constexpr (sizeof...(stream) == 0) {
