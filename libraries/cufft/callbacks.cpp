@@ -16,7 +16,9 @@ namespace {
 // Only the static cuFFT has callbacks. We stand for that one if the shared one is not loaded.
 const bool kHasCallbacks = []() noexcept {
   const auto isShared = [](dl_phdr_info* object, std::size_t, void*) {
-    return int{std::strstr(object->dlpi_name, "libcufft.so") != nullptr};
+    const char* const path = object->dlpi_name;
+    return int{std::strstr(path, "libcufft.so") != nullptr ||
+               std::strstr(path, "libcufftw.so") != nullptr};
   };
   if (dl_iterate_phdr(isShared, nullptr) != 0) return false;
   linkIntoPrograms("cuFFT's callback kernel", kCallbackPtx);

@@ -143,8 +143,8 @@ OCELOT_API cufftResult cufftXtMemcpy(cufftHandle handle, void* to, void* from,
   return call(__func__, handle, [&](const Plan& plan) {
     require(to != nullptr && from != nullptr && unsigned{type} < CUFFT_COPY_UNDEFINED,
             CUFFT_INVALID_VALUE);
-    auto *const target = static_cast<cudaLibXtDesc*>(to), *const source =
-                                                              static_cast<cudaLibXtDesc*>(from);
+    auto* const target = static_cast<cudaLibXtDesc*>(to);
+    const auto* const source = static_cast<const cudaLibXtDesc*>(from);
     if (type == CUFFT_COPY_HOST_TO_DEVICE) {
       spread(plan, from, *target);
     } else if (type == CUFFT_COPY_DEVICE_TO_HOST) {

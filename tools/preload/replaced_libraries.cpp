@@ -22,6 +22,7 @@ constexpr Replacement kReplacements[] = {
     {"libcublas.so.12", "libocelot_cublas.so"},   {"libcublasLt.so.12", "libocelot_cublas.so"},
     {"libcufft.so.11", "libocelot_cufft.so"},     {"libcublas.so.13", "libocelot_cublas.so"},
     {"libcublasLt.so.13", "libocelot_cublas.so"}, {"libcufft.so.12", "libocelot_cufft.so"},
+    {"libcufftw.so.11", "libocelot_cufftw.so"},   {"libcufftw.so.12", "libocelot_cufftw.so"},
     {"libcurand.so.10", "libocelot_curand.so"}};
 
 [[noreturn]] void callUnknownFunction() {
