@@ -1,12 +1,17 @@
 # The tests that use the built tools. Those marked FULL run only under `scripts/test --full`.
 cmake_path(GET OCELOT_NVCC PARENT_PATH nvcc_folder)
 set(tests ${CMAKE_CURRENT_SOURCE_DIR})
+set(skipped 77)  # The status of a test that this build cannot run, as in accept.py.
 
+# One marked LLVM is skipped in a build without that device, where it would only test the interpreter again.
 function(ocelot_suite name)
-  cmake_parse_arguments(PARSE_ARGV 1 suite FULL "" "COMMAND;ENVIRONMENT")
+  cmake_parse_arguments(PARSE_ARGV 1 suite "FULL;LLVM" "" "COMMAND;ENVIRONMENT")
+  if(suite_LLVM AND NOT TARGET ocelot_llvm)
+    set(suite_COMMAND sh -c "echo Ocelot was built without LLVM && exit ${skipped}")
+  endif()
   add_test(NAME ${name} COMMAND ${suite_COMMAND})
   set(environment OCELOT_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1 ${suite_ENVIRONMENT})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT "${environment}"
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200 SKIP_RETURN_CODE ${skipped} ENVIRONMENT "${environment}"
     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${nvcc_folder})
   if(suite_FULL)
     set_tests_properties(${name} PROPERTIES LABELS full)
@@ -36,7 +41,7 @@ function(ocelot_programs root group)
   ocelot_suite(${name} ${ARGN} COMMAND ${accept})
   ocelot_suite(${name}.memory ${ARGN} COMMAND ${accept} --check memory)
   ocelot_suite(${name}.one_worker FULL COMMAND ${accept} --workers 1)
-  ocelot_suite(${name}.llvm FULL COMMAND ${accept} --device llvm --timeout 600)
+  ocelot_suite(${name}.llvm FULL LLVM COMMAND ${accept} --device llvm --timeout 600)
   # They share their compiled programs, which one of them should make.
   set_tests_properties(${name}.memory ${name}.one_worker ${name}.llvm PROPERTIES DEPENDS ${name})
   if(root STREQUAL acceptance)
@@ -80,7 +85,7 @@ set(conform $<TARGET_FILE:ocelot> run --check none --
   ${Python3_EXECUTABLE} ${tests}/conformance/conform.py check --exact)
 ocelot_suite(conformance COMMAND ${conform})
 list(TRANSFORM conform REPLACE "^run$" "run;--device;llvm" OUTPUT_VARIABLE compiled)
-ocelot_suite(conformance.llvm FULL COMMAND ${compiled})
+ocelot_suite(conformance.llvm FULL LLVM COMMAND ${compiled})
 
 file(STRINGS /proc/cpuinfo features REGEX "^flags" LIMIT_COUNT 1)
 set(levels baseline)

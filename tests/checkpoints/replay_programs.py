@@ -47,13 +47,16 @@ def main() -> int:
     parser.add_argument("--check", help="checks to replay under")
     options = parser.parse_args()
     sources = [path for path in sorted(options.root.glob("programs/*/*.cu")) if re.search(options.only, str(path))]
+    if not sources:
+        sys.exit(f"no program in {options.root} matches {options.only!r}")
+    sources = accept.runnable(sources, options.ocelot)
     failed = 0
     with ThreadPoolExecutor(2) as pool:
         for line in pool.map(lambda source: judge(source, options), sources):
             print(line, flush=True)
             failed += line.startswith("FAIL")
     print(f"{len(sources) - failed} passed, {failed} failed")
-    return 1 if failed or not sources else 0
+    return 1 if failed else 0
 
 
 if __name__ == "__main__":

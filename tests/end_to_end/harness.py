@@ -21,12 +21,23 @@ OCELOT = BUILD / "bin" / "ocelot"
 SOURCES = Path(__file__).resolve().parent / "sources"
 TIMEOUT = 120
 
+HAS_LLVM = (BUILD / "lib" / "libocelot-llvm.so").exists()
+DEVICES = ("emulated", "llvm") if HAS_LLVM else ("emulated",)
+needs_llvm = unittest.skipUnless(HAS_LLVM, "Ocelot was built without LLVM")
+
+
+def skip_without_libraries(flags):
+    """Skips the test if the text links a library, as -lcublas does, that this build of Ocelot lacks."""
+    if reason := accept.lacking_library(OCELOT, flags):
+        raise unittest.SkipTest(reason)
+
 
 def compile_cuda(source, *flags):
     """The cached result of nvcc for a file in sources/, or at a full path. It must include no other of ours.
 
     A copy in the cache is compiled, so the path in the line information outlives this checkout.
     """
+    skip_without_libraries(" ".join(flags))
     source = SOURCES / source
     text = source.read_bytes()
     copy = accept.CACHE / "sources" / hashlib.sha256(text).hexdigest()[:16] / source.name
@@ -54,6 +65,11 @@ def line_of(source, text):
     """The number of the only line of the source that contains the text."""
     (number,) = (n for n, line in enumerate((SOURCES / source).read_text().splitlines(), 1) if text in line)
     return number
+
+
+def lines_in(source, findings):
+    """The numbers of all the lines of that source at which the findings have a location."""
+    return {place["line"] for finding in findings for place in finding["locations"] if Path(place["file"]).name == source}
 
 
 @dataclass

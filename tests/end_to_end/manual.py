@@ -2,9 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from harness import ROOT
+
 _BLOCK = re.compile(r"^```(?P<language>\w*)\n(?P<fenced>(?s:.*?))^```$|(?<=\n\n)(?P<indented>(?: {4}.*\n)+)", re.MULTILINE)
 _SPAN = re.compile(r"`([^`]+)`")
 # Code in a sentence is a command if it compiles a file, or gives arguments to one of these programs.

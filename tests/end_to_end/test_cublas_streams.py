@@ -1,11 +1,10 @@
 """cuBLAS as work in streams, and the ways into it. programs/cublas/ tests what it computes."""
 
-import json
 import sys
 import unittest
 
-from checkpoint_harness import CheckpointTest
-from harness import BUILD, OCELOT, ROOT, EndToEnd, compile_cuda, line_of, toolkit_library
+from harness import BUILD, ROOT, EndToEnd, compile_cuda, line_of, skip_without_libraries, toolkit_library
+from library_harness import LibraryTest
 
 SOURCE = "cublas_situations.cu"
 LIBRARIES = ("-lcublas", "-lcublasLt")
@@ -22,7 +21,6 @@ CORRECT = {
     "rowFactors": "102 294\n",
     "threads": "91\n",
 }
-# The situation, its output, and the kind, the mark of the line and part of the message of its one finding.
 MISTAKES = (
     ("leadingDimension", ILLEGAL, "out-of-bounds", "multiply", "cublasSgemm's read of A (1,084 bytes)"),
     ("captured", ILLEGAL, "out-of-bounds", "multiply", "cublasSgemm's read of A"),
@@ -39,59 +37,47 @@ MISTAKES = (
 )
 
 
-def program():
-    return compile_cuda(SOURCE, "-g", "-lineinfo", *LIBRARIES)
+class StreamWork(LibraryTest):
+    SOURCE, LIBRARIES = SOURCE, LIBRARIES
 
-
-class StreamWork(CheckpointTest):
     def test_correct_programs_have_no_findings(self):
-        for situation, output in CORRECT.items():
-            with self.subTest(situation):
-                self.assert_prints(self.ocelot_run(program(), situation, flags=("--check", "all")), output)
+        self.assert_correct(CORRECT)
 
     def test_mistakes_are_found_at_the_call(self):
-        for situation, output, kind, mark, phrase in MISTAKES:
-            with self.subTest(situation):
-                result = self.ocelot_run(program(), situation, flags=("--check", "all"))
-                self.assertEqual((result.stdout, [found["kind"] for found in result.findings]), (output, [kind]), result)
-                self.assertIn(phrase, result.findings[0]["message"])
-                lines = [place["line"] for place in result.findings[0]["locations"] if place["file"].endswith(SOURCE)]
-                self.assertIn(line_of(SOURCE, f"// {mark}"), lines)
+        self.assert_found_at_the_call(MISTAKES)
 
     def test_the_default_check_finds_a_bad_operand(self):
         for situation in ("leadingDimension", "captured"):
-            (finding,) = self.ocelot_run(program(), situation).findings
+            (finding,) = self.ocelot_run(self.program(), situation).findings
             self.assertEqual(finding["kind"], "out-of-bounds")
             self.assertEqual(finding["locations"][0]["line"], line_of(SOURCE, "// multiply"))
 
     def test_without_checks_a_bad_operand_fails_the_context(self):
-        result = self.ocelot_run(program(), "leadingDimension", flags=("--check", "none"))
+        result = self.ocelot_run(self.program(), "leadingDimension", flags=("--check", "none"))
         self.assertEqual((result.stdout, result.findings), (ILLEGAL, []))
         self.assertIn("cublasSgemm failed: its operand A", result.stderr)
 
     def test_refusals_say_why(self):
         for situation, status, reason in (
             ("small", 7, "cublasSgemm: the leading dimension of A is 15, but must be at least 16"),
+            ("vastCopy", 11, "cublasSetMatrix: no memory is that large"),
             ("unsupported", 15, "cublasSetLoggerCallback: this function is not supported"),
         ):
-            result = self.ocelot_run(program(), situation)
+            result = self.ocelot_run(self.program(), situation)
             self.assertEqual(result.stdout, f"{status} cudaSuccess\n")
             self.assertIn(reason, result.stderr)
 
     def test_kernels_around_it_replay(self):
-        result = self.ocelot_run(program(), "betweenKernels", flags=("--checkpoint", "saved"))
-        self.assertEqual(result.stdout, CORRECT["betweenKernels"])
+        self.assertEqual(self.capture("betweenKernels").stdout, CORRECT["betweenKernels"])
         self.assert_replays(self.replay("saved"), 4)
 
     def test_the_profiler_lists_it(self):
-        self.execute(OCELOT, "profile", "--json", "profile.json", "--", program(), "graph")
-        profile = json.loads((self.folder / "profile.json").read_text())
-        for table, calls in (("apiCalls", 2), ("kernels", 3)):
-            self.assertEqual([row["calls"] for row in profile[table] if row["name"] == "cublasSgemm"], [calls])
+        self.assert_profiled("graph", ["cublasSgemm"], calls=2, runs=3)
 
 
 class WaysIn(EndToEnd):
     def test_nvidias_library_opened_by_its_path(self):
+        skip_without_libraries("-lcublas")
         library = toolkit_library("libcublas.so.13")
         script = f"""if True:
             from ctypes import *

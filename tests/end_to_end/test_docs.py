@@ -14,7 +14,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import cached_nvcc
-from harness import BUILD, OCELOT, ROOT, EndToEnd
+from harness import BUILD, OCELOT, ROOT, EndToEnd, skip_without_libraries
 from manual import Page, pages, shows
 
 MANUAL = pages("README.md", "docs/*.md", "benchmarks/README.md")
@@ -84,6 +84,12 @@ def files_of(page):
 
 def is_listed(page, command, entry):
     return fnmatchcase(Path(page.name).stem, entry[0]) and fnmatchcase(command.text, entry[1])
+
+
+def with_its_build(page, command):
+    """Its text, and that of the command which has built the program that it ends with."""
+    output = f" -o {command.text.split()[-1]}"
+    return "\n".join([command.text, *(other.text for other in page.commands() if other.text.endswith(output))])
 
 
 def is_synopsis(text):
@@ -157,6 +163,7 @@ class Commands(EndToEnd):
                 elif is_synopsis(command.text):
                     self.assert_is_a_use_of_ocelot(command.text)
                 elif FULL or not SLOW.search(command.text):
+                    skip_without_libraries(with_its_build(page, command))
                     self.assert_runs(command)
         for span in set(page.spans()):
             with self.subTest(span):

@@ -10,7 +10,7 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import OCELOT, TIMEOUT, EndToEnd, Result, compile_cuda, line_of, unless_sanitized
+from harness import DEVICES, OCELOT, TIMEOUT, EndToEnd, Result, compile_cuda, line_of, needs_llvm, unless_sanitized
 
 SOURCE = "endurance.cu"
 ANSWER = "cudaSuccess\n42\n"
@@ -46,11 +46,11 @@ class Loads(EndToEnd):
     @unless_sanitized("freed memory is held back")
     def test_a_million_launches_leave_memory_flat(self) -> None:
         # The default device would load LLVM on the way.
-        for device in ("emulated", "llvm"):
+        for device in DEVICES:
             self.assert_prints(self.situation("millionLaunches", "--device", device), "cudaSuccess\n1000000 flat\n")
 
     def test_an_allocation_over_4_gb(self) -> None:
-        for flags in (("--device", "emulated", "--check", "all"), ("--device", "llvm", "--checkpoint", "saved")):
+        for flags in (("--device", "emulated", "--check", "all"), ("--device", DEVICES[-1], "--checkpoint", "saved")):
             result = self.situation("vastAllocation", "--memory-size", "8G", *flags)
             self.assert_prints(result, "cudaSuccess\n4 9 3\ncudaSuccess\n")
         result = self.execute(OCELOT, "replay", "--memory-size", "8G", "--memory-limit", "8000", "saved")
@@ -70,6 +70,7 @@ class Processes(EndToEnd):
         self.assertEqual(result.stdout, f"{ANSWER}child 0\ncudaErrorInitializationError\nchild 0\n{ANSWER}child 0\n{ANSWER}")
         self.assert_fails(result, 0, "forked after its parent's first CUDA call")
 
+    @needs_llvm
     def test_exit_while_a_kernel_is_being_compiled(self) -> None:
         self.write("configure.ocelot", "executive: {devices: llvm, cacheKernels: false}")
         for situation in ("exitWhileCompiling", "exitOnAnotherThread"):
@@ -89,9 +90,10 @@ class Processes(EndToEnd):
     @unless_sanitized("a process can have only one")
     def test_a_program_built_with_address_sanitizer(self) -> None:
         sanitized = compile_cuda("answer.cu", "-Xcompiler", "-fsanitize=address")
-        for flags in (("--check", "all"), ("--device", "llvm")):
+        for flags in (("--check", "all"), ("--device", DEVICES[-1])):
             self.assert_prints(self.ocelot_run(sanitized, flags=flags, ASAN_OPTIONS="detect_leaks=0"), "42 on Ocelot\n")
 
+    @needs_llvm
     def test_a_home_folder_that_cannot_be_written(self) -> None:
         result = self.ocelot_run(program(), "answer", flags=("--device", "llvm"), HOME="/dev/null", XDG_CACHE_HOME="")
         self.assert_prints(result, ANSWER)

@@ -6,7 +6,7 @@ import shutil
 import sys
 import unittest
 
-from harness import BUILD, OCELOT, ROOT, EndToEnd, compile_cuda, line_of
+from harness import OCELOT, ROOT, EndToEnd, compile_cuda, line_of, needs_llvm
 from manual import Page
 
 SOURCE = "stepped_in_gdb.cu"
@@ -26,7 +26,7 @@ def at(comment):
     return f"{SOURCE}:{line(comment)}"
 
 
-@unittest.skipUnless((BUILD / "lib" / "libocelot-llvm.so").exists(), "Ocelot was built without LLVM")
+@needs_llvm
 class Gdb(EndToEnd):
     def converse(self, command, *steps, flags=(), **variables):
         """Each step is a command, or a command and what it prints, in that order. `...` stands for any text."""

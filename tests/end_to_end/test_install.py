@@ -5,11 +5,12 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-from harness import BUILD, ROOT, SOURCES, EndToEnd, compile_cuda
+from harness import BUILD, ROOT, SOURCES, EndToEnd, accept, compile_cuda, toolkit_library
 
 ANSWER = "42 on Ocelot\n"
 CLIENT = "int cudaFree(void*); int main(void) { return cudaFree(0); }"
@@ -74,8 +75,22 @@ class Installed(Project):
             self.assertIn("libocelot.so", [Path(path).name for path in loaded])
             self.assertEqual([path for path in loaded if not path.startswith((str(self.prefix), "/lib", "/usr/lib"))], [])
 
-    def test_without_llvm(self):
+    def copy_without_llvm_and_openblas(self):
         shutil.copytree(self.prefix, self.folder / "small", symlinks=True, ignore=shutil.ignore_patterns("*llvm*", "*blas*"))
+
+    def test_without_openblas(self):
+        self.copy_without_llvm_and_openblas()
+        library = toolkit_library("libcublas.so.13")
+        self.write("main.c", "int cublasCreate_v2(void**); void* handle; int main(void) { return cublasCreate_v2(&handle); }")
+        self.succeed("gcc", "main.c", library, f"-Wl,-rpath={library.parent}")
+        self.assert_fails(self.execute("small/bin/ocelot", "run", "./a.out"), 15, "cublasCreate_v2: cuBLAS", "with OpenBLAS")
+        suite = (accept.__file__, "programs", "^libraries/cublas", "--ocelot", "small/bin/ocelot")
+        result = self.execute(sys.executable, *suite)
+        self.assertEqual(result.status, accept.SKIPPED, result)
+        self.assertRegex(result.stdout, r"\A(SKIP libraries/cublas_\w+: .* needs OpenBLAS\n)+\Z")
+
+    def test_without_llvm(self):
+        self.copy_without_llvm_and_openblas()
         self.assert_prints(self.execute("small/bin/ocelot", "run", compile_cuda("answer.cu")), ANSWER)
         result = self.execute("small/bin/ocelot", "run", "--device", "llvm", compile_cuda("answer.cu"))
         self.assertEqual(result.stdout, ANSWER)

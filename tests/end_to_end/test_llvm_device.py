@@ -4,10 +4,10 @@ import re
 import unittest
 from pathlib import Path
 
-from harness import BUILD, OCELOT, EndToEnd, compile_cuda, line_of
+from harness import OCELOT, EndToEnd, compile_cuda, line_of, needs_llvm
 
 
-@unittest.skipUnless((BUILD / "lib" / "libocelot-llvm.so").exists(), "built without LLVM")
+@needs_llvm
 @unittest.skipUnless(" avx2" in Path("/proc/cpuinfo").read_text(), "needs AVX2")
 class LlvmDevice(EndToEnd):
     def run_on(self, device, *arguments, flags=(), **variables):

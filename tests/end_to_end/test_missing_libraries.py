@@ -3,7 +3,7 @@
 import sys
 import unittest
 
-from harness import BUILD, EndToEnd, Result, toolkit_library
+from harness import EndToEnd, Result, skip_without_libraries, toolkit_library
 
 # The statuses are each library's "not supported".
 LIBRARIES = (
@@ -54,8 +54,8 @@ class MissingLibraries(EndToEnd):
         self.assert_prints(self.ocelot_run("./a.out"), "")
         self.assert_fails(self.ocelot_run("./a.out", "call"), 10, "cusparseCreate: cuSPARSE")
 
-    @unittest.skipUnless((BUILD / "lib/libocelot_cublas.so").exists(), "Ocelot was built without OpenBLAS")
     def test_the_cublas_of_cuda_12_is_replaced_instead(self):
+        skip_without_libraries("-lcublas")
         self.assert_prints(self.call(self.imitate("libcublas.so.12", "cublasCreate_v2"), "cublasCreate_v2"), "0 0\n")
 
     def test_versions_and_error_texts_are_still_given(self):

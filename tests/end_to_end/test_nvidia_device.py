@@ -3,7 +3,7 @@
 import unittest
 
 from checkpoint_harness import CheckpointTest
-from harness import ROOT, compile_cuda
+from harness import DEVICES, ROOT, compile_cuda
 
 # What on_hardware.cu printed on an H100.
 OUTPUT = "cudaSuccess 32 0x1.d5d818p+0 0x1.d6827cp-1\n"
@@ -11,7 +11,7 @@ OUTPUT = "cudaSuccess 32 0x1.d5d818p+0 0x1.d6827cp-1\n"
 
 class NvidiaDevice(CheckpointTest):
     def test_launches_captured_on_hardware_replay(self):
-        for device in ("emulated", "llvm"):
+        for device in DEVICES:
             self.assert_replays(self.replay("--device", device, ROOT / "tests/checkpoints/hardware"), 5)
 
     def test_textures_give_what_an_h100_printed(self):

@@ -7,7 +7,7 @@ import shutil
 import signal
 import unittest
 
-from harness import OCELOT, ROOT, SOURCES, EndToEnd, compile_cuda, line_of
+from harness import OCELOT, ROOT, SOURCES, EndToEnd, compile_cuda, line_of, needs_llvm
 
 MS = 1_000_000
 ODD_NAME = '=step, "</script>"\n\ufffd'
@@ -157,6 +157,7 @@ class Times(Profiled):
         for phase, slices in (("s", tracks["conductor: API calls"][1:]), ("f", stream)):
             self.assertEqual([event["ts"] for event in others if event["ph"] == phase], [piece["ts"] for piece in slices])
 
+    @needs_llvm
     def test_kernels_stay_compiled(self):
         flags = ("--device", "llvm", "--verbose")
         program = compile_cuda("profiled.cu", *FLAGS)

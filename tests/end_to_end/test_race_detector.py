@@ -4,7 +4,7 @@ import re
 import unittest
 from collections import defaultdict
 
-from harness import SOURCES, EndToEnd, compile_cuda
+from harness import SOURCES, EndToEnd, compile_cuda, lines_in
 
 SOURCE = "races.cu"
 ARCHITECTURE = ("-gencode", "arch=compute_90a,code=compute_90a")
@@ -54,10 +54,8 @@ class Races(EndToEnd):
         marked = marked_lines()
         self.assertEqual(set(found), set(marked))
         for kernel, findings in found.items():
-            places = [place for finding in findings for place in finding["locations"]]
-            lines = {place["line"] for place in places if place["file"].endswith(SOURCE)}
             with self.subTest(kernel):
-                self.assertLessEqual(marked[kernel], lines)
+                self.assertLessEqual(marked[kernel], lines_in(SOURCE, findings))
 
     def test_right_idioms_draw_no_finding(self) -> None:
         for schedule in SCHEDULES:

@@ -1,17 +1,13 @@
 """cuFFT and cuRAND under the tools, and linked statically. programs/signal/ tests what they compute."""
 
-import json
-import shutil
 import unittest
-from pathlib import Path
 
 from checkpoint_harness import CheckpointTest
-from harness import OCELOT, EndToEnd, compile_cuda, line_of
+from harness import BUILD, SOURCES, EndToEnd, compile_cuda, skip_without_libraries, toolkit_library
+from library_harness import LibraryTest
 
-SOURCE = "signal_situations.cu"
 FINE, ILLEGAL = "0 cudaSuccess\n", "0 cudaErrorIllegalAddress\n"
 
-# The situation, its output, and the kind, the mark of the line and part of the message of its one finding.
 MISTAKES = (
     ("tooMany", ILLEGAL, "out-of-bounds", "generate", "curandGenerateUniform's write of outputPtr (132 bytes)"),
     ("distance", ILLEGAL, "out-of-bounds", "transform", "cufftExecR2C's read of idata"),
@@ -19,6 +15,7 @@ MISTAKES = (
     ("undefined", FINE, "uninitialized", "transform", "reads an uninitialised value in idata"),
     ("race", FINE, "stream-race", "transform", "cufftExecR2C"),
     ("misaligned", "4 cudaSuccess\n", "api-error", "transform", "cufftExecR2C fails with CUFFT_INVALID_VALUE"),
+    ("absentDevice", "11 cudaSuccess\n", "api-error", "absentDevice", "cufftXtSetGPUs fails with CUFFT_INVALID_DEVICE"),
 )
 
 # As on an H200, with NVIDIA's static library.
@@ -52,48 +49,33 @@ format 3: 512 from 0, at 16 32; 512 from 16, at 16 48; 0 wrong
 """
 
 
-def program():
-    return compile_cuda(SOURCE, "-g", "-lineinfo", "-lcufft", "-lcurand")
+class StreamWork(LibraryTest):
+    SOURCE, LIBRARIES = "signal_situations.cu", ("-lcufft", "-lcurand")
 
-
-class StreamWork(CheckpointTest):
     def test_correct_programs_have_no_findings(self):
-        for situation in ("normal", "gaps"):
-            with self.subTest(situation):
-                self.assert_prints(self.ocelot_run(program(), situation, flags=("--check", "all")), FINE)
+        self.assert_correct({"normal": FINE, "gaps": FINE})
 
     def test_mistakes_are_found_at_the_call(self):
-        for situation, output, kind, mark, phrase in MISTAKES:
-            with self.subTest(situation):
-                result = self.ocelot_run(program(), situation, flags=("--check", "all"))
-                self.assertEqual((result.stdout, [found["kind"] for found in result.findings]), (output, [kind]), result)
-                self.assertIn(phrase, result.findings[0]["message"])
-                lines = [place["line"] for place in result.findings[0]["locations"] if place["file"].endswith(SOURCE)]
-                self.assertIn(line_of(SOURCE, f"// {mark}"), lines)
+        self.assert_found_at_the_call(MISTAKES)
 
     def test_the_kernels_replay(self):
-        self.assertEqual(self.ocelot_run(program(), "normal", flags=("--checkpoint", "saved")).stdout, FINE)
+        self.assertEqual(self.capture("normal").stdout, FINE)
         self.assert_replays(self.replay("saved"), 3)
 
     def test_the_profiler_lists_them(self):
-        self.execute(OCELOT, "profile", "--json", "profile.json", "--", program(), "normal")
-        profile = json.loads((self.folder / "profile.json").read_text())
-        for table in ("apiCalls", "kernels"):
-            calls = {row["name"]: row["calls"] for row in profile[table]}
-            for name in ("curandGenerateUniform", "curandGenerateNormal", "cufftExecR2C"):
-                self.assertEqual(calls[name], 1)
+        self.assert_profiled("normal", ["curandGenerateUniform", "curandGenerateNormal", "cufftExecR2C"], calls=1, runs=1)
 
 
 class Callbacks(CheckpointTest):
     def test_they_run_and_replay(self):
+        skip_without_libraries("-lcufft")
         binary = compile_cuda("cufft_callbacks.cu", "-DSTAND_IN")
         self.assert_prints(self.ocelot_run(binary, flags=("--check", "memory,init,race,stream,leak")), CALLBACKS)
         self.assertEqual(self.ocelot_run(binary, flags=("--checkpoint", "saved")).stdout, CALLBACKS)
         self.assert_replays(self.replay("saved"), 5)
 
     def test_with_nvidias_static_library(self):
-        toolkit = Path(shutil.which("nvcc")).resolve().parents[1]
-        if not any(toolkit.glob("lib*/libcufft_static.a")):
+        if not toolkit_library("libcufft_static.a"):
             self.skipTest("this toolkit has no static cuFFT")
         binary = compile_cuda("cufft_callbacks.cu", "-rdc=true", "-lcufft_static", "-lculibos")
         self.assert_prints(self.ocelot_run(binary), CALLBACKS)
@@ -103,6 +85,23 @@ class Devices(EndToEnd):
     def test_arrays_are_spread_as_on_gpus(self):
         binary = compile_cuda("cufft_devices.cu", "-lcufft")
         self.assert_prints(self.ocelot_run(binary, flags=("--check", "all", "--device-count", "2")), SPREAD)
+
+
+class Fftw(EndToEnd):
+    SOURCE = SOURCES.parent / "programs/signal/cufftw.cu"
+
+    def test_a_search_path_that_leads_to_nvidias_library(self):
+        skip_without_libraries("-lcufftw")
+        folder = toolkit_library("libcufftw.so.12").parent
+        result = self.ocelot_run(compile_cuda(self.SOURCE, "-Xlinker", f"--disable-new-dtags,-rpath={folder}"))
+        self.assertEqual((result.stdout, result.findings), (self.SOURCE.with_suffix(".expected").read_text(), []))
+        self.assert_fails(result, 0, "fftw_plan_dft: the rank must be 1, 2 or 3", "fftw_execute: the plan's sign is neither")
+
+    def test_cufft_alone_leaves_the_names_to_the_real_fftw(self):
+        skip_without_libraries("-lcufft")
+        symbols = self.execute("nm", "-D", BUILD / "lib/libocelot_cufft.so").stdout
+        self.assertIn(" cufftPlan1d", symbols)
+        self.assertNotIn(" fftw", symbols)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import signal
 import unittest
 
-from harness import EndToEnd, Result, compile_cuda, line_of
+from harness import EndToEnd, Result, compile_cuda, line_of, lines_in
 
 SOURCE = "stream_mistakes.cu"
 CHECKS = "memory,stream,leak,api"
@@ -67,7 +67,7 @@ class StreamChecker(EndToEnd):
         self.assertEqual([finding["kind"] for finding in result.findings], [kind], result.stderr)
         (finding,) = result.findings
         self.assertIn(text, finding["message"])
-        lines = {place["line"] for place in finding["locations"] if place["file"].endswith(SOURCE)}
+        lines = lines_in(SOURCE, result.findings)
         self.assertLessEqual({line_of(SOURCE, f"// @{mark}.") for mark in marks.split()}, lines, result.stderr)
 
     def assert_only_unfixed(self, mode: str, kind: str, marks: str, text: str, checks: str = CHECKS) -> None:

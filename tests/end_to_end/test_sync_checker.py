@@ -1,10 +1,8 @@
 """The sync checker on a real program, and the schedules that seeds give."""
 
-import os
 import unittest
-from typing import Any
 
-from harness import EndToEnd, Result, compile_cuda, line_of
+from harness import EndToEnd, Result, compile_cuda, line_of, lines_in
 
 SOURCE = "sync_mistakes.cu"
 DIVERGENCE, BARRIER, MASK, DEADLOCK = "barrier-divergence", "invalid-barrier", "invalid-mask", "deadlock"
@@ -42,11 +40,6 @@ CORRECT = ("uniform", "specialised", "halves", "mbarrier", "full-grid", "timeout
 CORRECT += ("timed-wait", "host-writes", "host-copies", "thread-writes", "callback-writes")
 
 
-def lines_of(findings: list[dict[str, Any]], kind: str) -> set[int]:
-    places = [place for finding in findings if finding["kind"] == kind for place in finding["locations"]]
-    return {place["line"] for place in places if os.path.basename(place["file"]) == SOURCE}
-
-
 class SyncTest(EndToEnd):
     def run_mode(self, mode: str, *flags: str, build: str = "-lineinfo") -> Result:
         return self.ocelot_run(compile_cuda(SOURCE, build), mode, flags=("--check", "sync", *flags))
@@ -56,7 +49,8 @@ class SyncChecker(SyncTest):
     def assert_found(self, result: Result, kind: str, marks: tuple[str, ...], text: str) -> None:
         self.assert_fails(result, 1, text)
         wanted = {line_of(SOURCE, f"// @{mark}.") for mark in marks}
-        self.assertLessEqual(wanted, lines_of(result.findings, kind), result.stderr)
+        findings = [finding for finding in result.findings if finding["kind"] == kind]
+        self.assertLessEqual(wanted, lines_in(SOURCE, findings), result.stderr)
 
     def test_misuses(self) -> None:
         for mode, kind, marks, text in MISUSES:

@@ -19,17 +19,16 @@ struct Library {
   const char* why = "Ocelot has no replacement for it";
 };
 
-constexpr const char* kLeftOut = "this build of Ocelot has no replacement for that version";
-
-constexpr Library kLibraries[] = {{"cuBLAS", "cublas", 15, kLeftOut},
-                                  {"cuDNN", "cudnn", 3000},
-                                  {"cuFFT", "cufft", 16, kLeftOut},
-                                  {"cuRAND", "curand", 203, kLeftOut},
-                                  {"cuSOLVER", "cusolver", 9},
-                                  {"cuSPARSE", "cusparse", 10},
-                                  {"cuTENSOR", "cutensor", 15},
-                                  {"NPP", "npp", -3},
-                                  {"nvJPEG", "nvjpeg", 9}};
+constexpr Library kLibraries[] = {
+    {"cuBLAS", "cublas", 15, "Ocelot replaces it only for CUDA 12 and 13, if built with OpenBLAS"},
+    {"cuDNN", "cudnn", 3000},
+    {"cuFFT", "cufft", 16, "Ocelot replaces it only for CUDA 12 and 13, if built with PocketFFT"},
+    {"cuRAND", "curand", 203, "Ocelot replaces it only for CUDA 12 and 13, if built with curand.h"},
+    {"cuSOLVER", "cusolver", 9},
+    {"cuSPARSE", "cusparse", 10},
+    {"cuTENSOR", "cutensor", 15},
+    {"NPP", "npp", -3},
+    {"nvJPEG", "nvjpeg", 9}};
 
 const Library* findLibrary(const LoadedObject& object) {
   std::string_view name = object.soname();

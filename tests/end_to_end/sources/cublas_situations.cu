@@ -219,6 +219,7 @@ int mistake(const std::string& name) {
     cublasSetStream(blas, nullptr);
     return multiply();
   }
+  if (name == "vastCopy") return cublasSetMatrix(1 << 30, 1 << 30, 16, &one, 1 << 30, a, 1 << 30);
   if (name == "unsupported") return cublasSetLoggerCallback(nullptr);
   return 0;
 }

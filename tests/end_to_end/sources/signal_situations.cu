@@ -2,7 +2,7 @@
 #include <cstdio>
 #include <string>
 
-#include <cufft.h>
+#include <cufftXt.h>
 #include <curand.h>
 
 __global__ void square(float* values) { values[threadIdx.x] *= values[threadIdx.x]; }
@@ -41,6 +41,13 @@ int main(int, char** arguments) {
     status |= cufftExecR2C(plan, reals, (cufftComplex*)reals);  // inPlace
   else if (situation != "tooMany")
     status |= cufftExecR2C(plan, reals + (situation == "misaligned"), spectrum);  // transform
+  if (situation == "absentDevice") {
+    cufftHandle spread;
+    int devices[] = {0, 7};
+    cufftCreate(&spread);
+    status |= cufftXtSetGPUs(spread, 2, devices);  // absentDevice
+    cufftDestroy(spread);
+  }
   if (situation == "normal") square<<<1, n>>>((float*)spectrum);
 
   const cudaError_t error = cudaDeviceSynchronize();
