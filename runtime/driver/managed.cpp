@@ -187,6 +187,7 @@ OCELOT_API CUresult cuStreamAttachMemAsync(CUstream handle, CUdeviceptr address,
   return driverCall(__func__, [&] {
     const std::shared_ptr<Stream> stream = Stream::of(handle);
     forbidIfCapturing(*stream);
+    forbidDuringCapture();
     const bool legacy = stream->kind() == Stream::Kind::Legacy;
     require(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST ||
             (flags == CU_MEM_ATTACH_SINGLE && !legacy));

@@ -30,14 +30,16 @@ bool frees(const Payload& payload, const GraphMemory& memory) {
   return free != nullptr && free->memory.get() == &memory;
 }
 
-// Only a kernel has ports, and only between two kernels is there another type of edge.
+// Only a kernel has ports, and a programmatic edge leads from one of them to another kernel.
 void requireEdge(const Payload& from, const Payload& to, const CUgraphEdgeData& data) {
   const bool fromKernel = from.type() == CU_GRAPH_NODE_TYPE_KERNEL;
   require(data.to_port == 0 &&
           data.from_port <= (fromKernel ? CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER : 0));
-  require(data.type == CU_GRAPH_DEPENDENCY_TYPE_DEFAULT ||
-          (data.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC && fromKernel &&
-           to.type() == CU_GRAPH_NODE_TYPE_KERNEL));
+  if (data.type == CU_GRAPH_DEPENDENCY_TYPE_DEFAULT)
+    return require(data.from_port != CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC);
+  require(data.type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC &&
+          data.from_port != CU_GRAPH_KERNEL_NODE_PORT_DEFAULT &&
+          to.type() == CU_GRAPH_NODE_TYPE_KERNEL);
 }
 
 void link(Node& from, Node& to, const CUgraphEdgeData& data) {

@@ -25,7 +25,6 @@ void requireValidHint(CUlaunchAttributeID which, const CUlaunchAttributeValue& v
                      value.memSyncDomainMap.remote < kMostDomains);
     case CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW: {
       const CUaccessPolicyWindow& window = value.accessPolicyWindow;
-      if (window.num_bytes == 0) return;  // That turns the window off.
       return require(window.num_bytes <=
                          deviceSize(CU_DEVICE_ATTRIBUTE_MAX_ACCESS_POLICY_WINDOW_SIZE) &&
                      window.hitRatio >= 0 && window.hitRatio <= 1 &&
