@@ -32,6 +32,7 @@ class RaceDetector final : public Generator {
     const std::lock_guard lock(mutex_);
     LaunchState* launch = find(nullptr);
     if (launch == nullptr) launch = &launches_.emplace_back(reporter_);
+    ++launch->uses;
     launch->layout = Layout(info);
     launch->lastWorker = -1;
     launch->hasSeveralWorkers = false;
@@ -50,8 +51,10 @@ class RaceDetector final : public Generator {
   void blockBegins(const BlockEvent& event) override {
     if (event.rank != 0) return;
     ClusterState& cluster = of(event);
-    if (cluster.launch == nullptr || cluster.launch->info != &event.launch) {
+    if (cluster.launch == nullptr || cluster.launch->info != &event.launch ||
+        cluster.launch->uses != cluster.use) {
       cluster.launch = &launchOf(event.launch);
+      cluster.use = cluster.launch->uses;
       cluster.purse = nullptr;
       cluster.lastCounter = 0;
     }

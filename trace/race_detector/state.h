@@ -22,6 +22,7 @@ struct LaunchState {
 
   Reporter& reporter;
   std::atomic<const LaunchInfo*> info = nullptr;  // Null while it is not in use.
+  std::uint64_t uses = 0;  // Tells apart launches whose LaunchInfo is at one address.
   Layout layout;
   SiteTable sites;
   GlobalShadow shadow;
@@ -56,6 +57,7 @@ struct DeferredRead {
 
 struct ClusterState {
   LaunchState* launch = nullptr;
+  std::uint64_t use = 0;  // Of `launch`.
   std::uint64_t number = 0;
   GlobalShadow::Purse* purse = nullptr;
   unsigned worker = 0;  // Whose purse that is.
