@@ -11,6 +11,7 @@
 #include "runtime/call.h"
 #include "runtime/contexts/context.h"
 #include "runtime/graphs/graph.h"
+#include "runtime/library_call.h"
 #include "runtime/machine.h"
 #include "runtime/memory/allocations.h"
 #include "runtime/memory/transfer.h"
@@ -35,6 +36,7 @@ class Diary final : public Generator {
   void workEnds(const WorkEvent& event) override { note(event, "ends"); }
   void apiCall(const ApiCallEvent& event) override {
     lines.push_back(std::string(event.call) + " = " + std::to_string(event.status));
+    if (!event.reason.empty()) lines.emplace_back(event.reason);
   }
   void copy(const CopyEvent& event) override {
     lines.push_back(std::string(event.call) + " spans " + std::to_string(event.destination.extent));
@@ -144,6 +146,22 @@ TEST_CASE_METHOD(Session, "bad copies and frees are announced under the outer ca
   runtimeCall("free", [&] { allocations().free(buffer + 4, {AllocationKind::Device}); });
   CHECK(diary->lines ==
         Lines{"fill spans 104", "fill = 1", "legacy < host", "free is invalid", "free = 1"});
+}
+
+TEST_CASE_METHOD(Session, "a failure's reason does not stick to the next, even from a library") {
+  const auto explained = [] {
+    runtimeCall("explained", [] { fail(CUDA_ERROR_INVALID_VALUE, "a reason"); });
+  };
+  const auto plain = [] { runtimeCall("plain", [] { fail(CUDA_ERROR_OUT_OF_MEMORY); }); };
+  explained();
+  plain();
+  enterLibrary("library", [&] {
+    explained();
+    return LibraryStatus{.code = 7};
+  });
+  plain();
+  CHECK(diary->lines ==
+        Lines{"explained = 1", "a reason", "plain = 2", "library = 7", "plain = 2"});
 }
 
 TEST_CASE("a queue runs one operation at a time, in order, whichever thread runs it") {
