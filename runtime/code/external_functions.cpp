@@ -63,6 +63,9 @@ void callExternal(const std::string& name, executive::ExternalCall& call) {
       n[integers++] = call.argument(i);
     }
   }
+  if (!signature.results.empty() && signature.results.front().size > sizeof n[0]) {
+    throw Error(fmt::format("the external function {} may return at most 64 bits", name));
+  }
   struct Results {
     std::uint64_t integer;
     double floating;

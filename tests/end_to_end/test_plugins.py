@@ -29,6 +29,7 @@ moved to 1: 42
 capability 9.0
 no module is registered as on paper
 last 63
+large result: cudaErrorLaunchFailure
 """
 
 
@@ -71,8 +72,8 @@ class Plugins(EndToEnd):
         self.shell('nvcc -arch=compute_90 -cudart none "$0" $(OcelotConfig -x -l -t)', SOURCES / "original_api.cu")
         self.write("configure.ocelot", "executive: {deviceCount: 2, workerThreadLimit: 3}")
         result = self.execute("./a.out", PTX)
-        self.assert_fails(result, 0, "a pass failed on broken: no way")
-        self.assertEqual(len(result.stderr.splitlines()), 1)
+        self.assert_fails(result, 0, "a pass failed on broken: no way", "large may return at most 64 bits")
+        self.assertEqual(len(result.stderr.splitlines()), 2)
         # Warps leave a barrier in any order.
         self.assertCountEqual(result.stdout.splitlines(), ORIGINAL_ANSWERS.splitlines())
 

@@ -159,6 +159,22 @@ void passesAndTextures(int* buffer) {
   printFailure([&] { ocelot::registerTexture(&table, "without", "absent", false); });
 }
 
+// The host would return such a structure through a pointer that nobody has given it.
+void externalWithLargeResult(int* buffer) {
+  std::istringstream ptx(R"(.version 8.0
+    .target sm_90
+    .address_size 64
+    .extern .func (.param .align 8 .b8 r[24]) large();
+    .entry caller(.param .u64 out) {
+      .param .align 8 .b8 r[24];
+      call (r), large, ();
+    })");
+  ocelot::registerPTXModule(ptx, "large result");
+  ocelot::registerExternalFunction("large", reinterpret_cast<void*>(+[] { return double3{}; }));
+  launch("large result", "caller", buffer, 1, 1);
+  std::printf("large result: %s\n", cudaGetErrorName(cudaDeviceSynchronize()));
+}
+
 int main(int, char** argv) {
   std::ifstream file(argv[1]);
   ocelot::registerPTXModule(file, "on paper");
@@ -187,4 +203,5 @@ int main(int, char** argv) {
   cudaMalloc(&buffer, 256 * 64 * sizeof(int));
   fill<<<256, 64>>>(buffer);
   std::printf("last %d\n", firstOf(buffer + 256 * 64 - 1));
+  externalWithLargeResult(buffer);
 }
