@@ -271,6 +271,8 @@ void PrimaryContext::reset() {
 }
 
 Context& PrimaryContext::useFromRuntime() {
+  // A reset may hold the lock while it waits for this very callback.
+  if (thisCall().inCallback && context_->active()) return *context_;
   const std::lock_guard lock(mutex_);
   if (!std::exchange(runtimeIsUser_, true)) ++users_;
   context_->activate();

@@ -34,6 +34,9 @@ class Situations(EndToEnd):
     def test_exit_in_a_callback(self):
         self.assert_fails(self.situation("exitInCallback"), 8)
 
+    def test_a_call_in_a_callback_is_refused_while_a_reset_waits_for_it(self):
+        self.assert_prints(self.situation("callInCallbackDuringReset"), "cudaErrorNotPermitted\ncudaSuccess\n")
+
     def test_launch_from_a_static_destructor(self):
         self.assert_prints(self.situation("lateDestructor"), "device 3\ncudaSuccess\n")
 

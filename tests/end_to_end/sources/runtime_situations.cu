@@ -61,6 +61,15 @@ void exitInCallback() {
   pause();
 }
 
+void callInCallbackDuringReset() {
+  const auto callLate = [](void*) {
+    usleep(200000);
+    SHOW(cudaFree(nullptr));
+  };
+  cudaLaunchHostFunc(0, callLate, nullptr);
+  SHOW(cudaDeviceReset());
+}
+
 // Constructed before the first CUDA call, and so destroyed after all that the runtime sets up.
 struct Late {
   bool armed = false;
@@ -187,12 +196,12 @@ void reuseInStream() {
 int main(int, char** arguments) {
 #define SITUATION(name) {#name, name}
   const std::map<std::string, void (*)()> situations = {
-      SITUATION(outputWaitsForTheHost), SITUATION(blockingLaunch),
-      SITUATION(exitDuringKernel),      SITUATION(exitInCallback),
-      SITUATION(lateDestructor),        SITUATION(signals),
-      SITUATION(unsupportedCall),       SITUATION(refusedLaunches),
-      SITUATION(staleHandles),          SITUATION(longQueue),
-      SITUATION(reuseInStream),         SITUATION(unsupportedInstruction),
-      SITUATION(queryOfTheLegacyStream)};
+      SITUATION(outputWaitsForTheHost),  SITUATION(blockingLaunch),
+      SITUATION(exitDuringKernel),       SITUATION(exitInCallback),
+      SITUATION(lateDestructor),         SITUATION(signals),
+      SITUATION(unsupportedCall),        SITUATION(refusedLaunches),
+      SITUATION(staleHandles),           SITUATION(longQueue),
+      SITUATION(reuseInStream),          SITUATION(unsupportedInstruction),
+      SITUATION(queryOfTheLegacyStream), SITUATION(callInCallbackDuringReset)};
   situations.at(arguments[1])();
 }
