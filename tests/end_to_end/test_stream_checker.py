@@ -81,6 +81,16 @@ class StreamChecker(EndToEnd):
         for mode, marks, text in RACES:
             self.assert_only_unfixed(mode, "stream-race", marks, text)
 
+    def test_choosing_either_kernel_keeps_their_race(self) -> None:
+        def choose(kernel: str, *arguments: str) -> Result:
+            flags = ("--check", "stream", "--kernel-name", kernel)
+            return self.ocelot_run(compile_cuda(SOURCE), "kernels", *arguments, flags=flags)
+
+        for kernel in ("put", "get"):
+            self.assert_finds(choose(kernel), "stream-race", "put get", "the write by kernel put")
+        self.assert_prints(choose("get", "fixed"), "done\n")
+        self.assert_fails(choose("gte", "fixed"), 0, "'gte' matches none that ran")
+
     def test_only_the_calls_that_wait_on_an_h100_order_work(self) -> None:
         (finding,) = self.run_mode("implicitWaits").findings
         self.assertEqual(finding["count"], 4)

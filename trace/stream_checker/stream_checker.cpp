@@ -40,6 +40,12 @@ class StreamChecker final : public OrderWatcher {
            Events::Contexts | Events::HostProtection | Events::GlobalAccesses |
            Events::Synchronization;
   }
+  // A kernel that is not checked may race with one that is, so it is watched all the same.
+  // Asking lets Ocelot warn of a pattern that selects no kernel.
+  Events subscriptionsFor(std::string_view kernel) const override {
+    services_->isChecked(kernel);
+    return subscriptions();
+  }
 
   void access(const AccessEvent& event) override {
     if (Recording* const recording = recordingOf(event.launch.work)) recording->add(event);

@@ -150,7 +150,11 @@ Finding StreamFindings::explain(Mistake mistake, const Access& first, const Acce
   }
   const std::string one = addAccess(finding, first), other = addAccess(finding, second);
   finding.key = std::min(one, other) + " / " + std::max(one, other);
-  finding.kernel = kernelOf(kernelOf(first).empty() ? second : first);
+  // It concerns both kernels, so either may be the one that the user has chosen.
+  const auto isChecked = [this](const Access& access) {
+    return !kernelOf(access).empty() && services_.isChecked(kernelOf(access));
+  };
+  finding.kernel = kernelOf(isChecked(first) || kernelOf(second).empty() ? first : second);
   if (target.isInside()) {
     finding.notes.push_back(
         fmt::format("address: {:#x}, offset {}", address, address - target.allocation->address));
