@@ -171,6 +171,13 @@ TEST_CASE("library code is told from the user's") {
   CHECK_FALSE(isLibraryFunction("std::vector<int, std::allocator<int> > load<int>(int)"));
   CHECK(isLibraryFile("/opt/env/targets/x86_64-linux/include/cuda_runtime.h"));
   CHECK_FALSE(isLibraryFile("/home/project/cuda/include/kernels.cuh"));
+  CHECK_FALSE(isLibraryFile("/home/solver-linux/include/kernels.cuh"));
+}
+
+TEST_CASE("a kernel in an anonymous namespace is told from its caller") {
+  const char* const stub = "__device_stub__ZN32_GLOBAL__N__765d3721_4_a_cu_main4fillEPi(int*)";
+  CHECK(isKernelOfStub("(anonymous namespace)::fill(int*)", stub));
+  CHECK_FALSE(isKernelOfStub("(anonymous namespace)::run()", "__device_stub__Z3getPiS0_(int*)"));
 }
 
 TEST_CASE("a host stack leaves out the frames of Ocelot and of the C library") {

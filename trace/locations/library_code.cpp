@@ -4,6 +4,7 @@
 #include <string>
 
 #include "support/files.h"
+#include "support/text.h"
 
 namespace ocelot::trace {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 std::string qualifiedName(std::string_view name) {
   std::string result;
   int depth = 0;
-  for (const char c : name) {
+  for (const char c : replaced(name, "(anonymous namespace)", "anonymous")) {
     if (c == '<') ++depth;
     if (depth == 0 && c == '(') break;
     if (depth == 0) result += c;
@@ -26,7 +27,7 @@ std::string qualifiedName(std::string_view name) {
 
 bool isLibraryFile(std::string_view path) {
   constexpr std::string_view kPrefixes[] = {"/usr/include/", "/usr/lib/gcc/", "/usr/local/cuda"};
-  constexpr std::string_view kParts[] = {"/include/c++/", "-linux/include/", "/tmpxft_",
+  constexpr std::string_view kParts[] = {"/include/c++/", "/x86_64-linux/include/", "/tmpxft_",
                                          ".cudafe1."};
   constexpr std::string_view kInclude = "/include/";
   if (std::ranges::any_of(kPrefixes, [&](auto prefix) { return path.starts_with(prefix); }) ||
