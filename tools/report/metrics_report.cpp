@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "support/configuration.h"
@@ -141,7 +142,15 @@ bool isLog(const Table& table) {
   return table.columns.find_first_of(metrics::kColumnMarks) == std::string_view::npos;
 }
 
-void printTable(const Table& table, const std::string& path, const ReportArguments& arguments) {
+// What has been printed so far. A flag that selects nothing must not look like a count of 0.
+struct Printed {
+  std::set<const Table*> tables;
+  bool keptKernel = false, leftOutKernel = false;
+};
+
+void printTable(const Table& table, const std::string& path, const ReportArguments& arguments,
+                Printed& printed) {
+  printed.tables.insert(&table);
   const KernelFilter filter(arguments.kernels);
   const Row names = metrics::columnNames(table);
   const std::size_t kernel = indexOf(names, "kernel");
@@ -149,8 +158,11 @@ void printTable(const Table& table, const std::string& path, const ReportArgumen
   Summary summary(table, arguments.eachLaunch);
   std::vector<Row> log;
   for (Row row; reader.next(row);) {
-    if (!filter.empty() && kernel < row.size() && !filter.matches(KernelName(row[kernel])))
-      continue;
+    if (!filter.empty() && kernel < row.size()) {
+      const bool matches = filter.matches(KernelName(row[kernel]));
+      (matches ? printed.keptKernel : printed.leftOutKernel) = true;
+      if (!matches) continue;
+    }
     if (log.size() == kRowsAtOnce) printRows(names, std::exchange(log, {}));
     isLog(table) ? log.push_back(row) : summary.add(row, reader);
   }
@@ -165,7 +177,7 @@ std::string fileOf(const Table& table, const std::string& run) {
   return fmt::format("{}/{}.csv", run, table.name);
 }
 
-void printRun(const std::string& folder, const ReportArguments& arguments) {
+void printRun(const std::string& folder, const ReportArguments& arguments, Printed& printed) {
   for (const Table* table : metrics::kTables) {
     const std::string path = fileOf(*table, folder);
     const bool named = std::ranges::any_of(
@@ -175,7 +187,7 @@ void printRun(const std::string& folder, const ReportArguments& arguments) {
     if (isLog(*table) && !named) {
       fmt::print("  See {}, or use --table {}\n", printable(displayPath(path), 1000), table->name);
     } else {
-      printTable(*table, path, arguments);
+      printTable(*table, path, arguments, printed);
     }
   }
 }
@@ -186,6 +198,18 @@ void checkTableNames(const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     if (std::ranges::none_of(metrics::kTables, [&](auto* table) { return isNamed(*table, name); }))
       throw Error(fmt::format("--table: expected one of {} but found '{}'", joined(known), name));
+  }
+}
+
+void warnOfEmptyChoices(const Printed& printed, const ReportArguments& arguments) {
+  std::fflush(stdout);
+  for (const std::string& name : arguments.tables) {
+    if (std::ranges::none_of(printed.tables, [&](auto* table) { return isNamed(*table, name); }))
+      printWarning(fmt::format("the table {} was not measured; see --trace of `ocelot run`", name));
+  }
+  if (printed.leftOutKernel && !printed.keptKernel) {
+    printWarning(fmt::format("'{}' matches no kernel that was measured",
+                             printable(joined(arguments.kernels))));
   }
 }
 
@@ -209,8 +233,11 @@ int reportMetrics(const ReportArguments& arguments) {
   const auto isThere = [&](const Table* table) {
     return isRegularFile(fileOf(*table, arguments.path));
   };
+  Printed printed;
   if (!arguments.path.empty() && std::ranges::any_of(metrics::kTables, isThere)) {
-    printRun(arguments.path, arguments);
+    if (arguments.list) throw Error("--list needs a database, not the folder of one run");
+    printRun(arguments.path, arguments, printed);
+    warnOfEmptyChoices(printed, arguments);
     return 0;
   }
   const std::string database = findDatabase(arguments.path);
@@ -230,8 +257,9 @@ int reportMetrics(const ReportArguments& arguments) {
   for (const Row& run : runs) {
     fmt::print("{}== {} (process {}, {})\n", &run == runs.data() ? "" : "\n", printable(run[1]),
                printable(run[2]), printable(run[3]));
-    printRun(parent + run[0], arguments);
+    printRun(parent + run[0], arguments, printed);
   }
+  warnOfEmptyChoices(printed, arguments);
   return 0;
 }
 
