@@ -99,6 +99,9 @@ class Breakpoints(Debugging):
         result = self.execute(OCELOT, "debug", "--batch", "-x", self.write("script", script), program())
         self.assertIn("1 33 65 97 " + RESULTS, result.stdout)
 
+    def test_a_breakpoint_cannot_quit(self):
+        self.check(f"break {line('stores')}", "commands\nquit\nend", ("run", 'A breakpoint cannot run "quit".'))
+
     def test_every_launch(self):
         self.check(
             "set cuda break_on_launch application",
@@ -131,6 +134,18 @@ class Breakpoints(Debugging):
             ("continue", "Old value = 1000\nNew value = 10916\n"),
             ("continue", EXITED),
             ("info watchpoints", "No breakpoints"),
+        )
+
+    def test_a_watchpoints_condition_is_tried_in_every_lane(self):
+        self.check(
+            f"tbreak {line('loads')}",
+            "run",
+            "watch tile if tid == 37",
+            ("continue", "Written by block (0,0,0), thread (37,0,0)"),
+            "delete",
+            "watch calls if tid == 70",
+            ("continue", "Written by block (1,0,0), thread (6,0,0)", at("counts")),
+            ("continue", RESULTS + EXITED),
         )
 
     def test_watching_the_shared_memory_of_another_block(self):
@@ -259,6 +274,9 @@ class Stepping(Debugging):
             ("print tid", "= 34\n"),
             "thread 35",
             ("cuda", "Current focus", "thread (35,0,0)"),
+            ("cuda kernel block thread", "Current focus"),
+            ("thread", "Current focus"),
+            ("thread tid", 'Expected a number, but found "tid"'),
             ("cuda block 2", "no such block"),
             ("continue", RESULTS),
         )
@@ -322,6 +340,8 @@ class Values(Debugging):
             ("list", at("mirrors")),
             "start",
             ("disassemble", "PTX of transform(int*, int)", "=> ", "bar.sync"),
+            ("disassemble square", 'The command "disassemble" takes no arguments.'),
+            ("info cuda threads block 1", 'The info command "threads" takes no arguments.'),
             ("help lanes", "every lane"),
             ("frobnicate", "Undefined command"),
             ("re", "Ambiguous command"),

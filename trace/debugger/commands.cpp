@@ -55,11 +55,7 @@ std::vector<const Command*> startingWith(const Groups& groups, std::string_view 
   return found;
 }
 
-const Command& take(const Groups& groups, std::string_view& line, std::string_view kind) {
-  const auto isPart = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
-  std::string_view word(line.begin(), std::ranges::find_if_not(line, isPart));
-  if (word.empty()) word = line.substr(0, line.find(' '));
-  line = trimmed(line.substr(word.size()));
+const Command& named(const Groups& groups, std::string_view word, std::string_view kind) {
   for (const Command* command : startingWith(groups, "")) {
     if (contains(fmt::format(" {} ", command->names), fmt::format(" {} ", word))) return *command;
   }
@@ -70,6 +66,17 @@ const Command& take(const Groups& groups, std::string_view& line, std::string_vi
   std::vector<std::string> names;
   for (const Command* command : found) names.emplace_back(command->name());
   throw Error(fmt::format("Ambiguous {} \"{}\": {}.", kind, word, joined(names)));
+}
+
+const Command& take(const Groups& groups, std::string_view& line, std::string_view kind) {
+  const auto isPart = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
+  std::string_view word(line.begin(), std::ranges::find_if_not(line, isPart));
+  if (word.empty()) word = line.substr(0, line.find(' '));
+  line = trimmed(line.substr(word.size()));
+  const Command& command = named(groups, word, kind);
+  if (command.arguments.empty() && !line.empty())
+    throw Error(fmt::format("The {} \"{}\" takes no arguments.", kind, command.name()));
+  return command;
 }
 
 void printLine(Session& session, const Command& command, std::string_view prefix) {

@@ -119,8 +119,12 @@ std::optional<StopNotice> Session::stopIn(Run& run, const Stop& stop) {
   const std::string repeated = setup.repeated;
   Reply reply;
   for (; !queued_.empty() && reply.action == Action::Stay && reply.error.empty();
-       queued_.pop_front())
+       queued_.pop_front()) {
     reply = attempt({"command", queued_.front()});
+    // The other actions are the front end's, which does not hear of these commands.
+    if (reply.action != Action::Stay && reply.action != Action::Resume)
+      reply.error = fmt::format("A breakpoint cannot run \"{}\".", printable(queued_.front()));
+  }
   setup.repeated = repeated;
   collecting_ = 0;
   if (reply.action == Action::Resume) return std::nullopt;

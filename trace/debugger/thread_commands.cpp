@@ -105,11 +105,22 @@ void printAcrossLanes(Session& session, std::string_view arguments) {
   });
 }
 
+// As in cuda-gdb, the names of coordinates with no values are a question.
+bool asksForFocus(std::string_view words) {
+  while (!words.empty()) {
+    const std::string_view word = takeWord(words);
+    if (!ThreadChoice::isKeyword(word) &&
+        !contains(" device sm kernel grid ", fmt::format(" {} ", word))) {
+      return false;
+    }
+  }
+  return true;
+}
+
 // Warps run one after another here, so one that is not held up has to be brought to this place.
 void changeFocus(Session& session, std::string_view arguments) {
   const HeldLaunch& launch = session.launch();
-  const bool asks = arguments.find_first_of("0123456789") == arguments.npos;
-  if (asks) return session.printFocus("Current focus is");
+  if (asksForFocus(arguments)) return session.printFocus("Current focus is");
   const ThreadId thread =
       ThreadChoice::parse(arguments).appliedTo(session.frame().thread, launch.info());
   const ThreadState state = launch.state(thread);

@@ -115,8 +115,15 @@ bool Triggers::holds(const Breakpoint& breakpoint, const ThreadId& thread, unsig
                      std::string& complaint) const {
   if (!breakpoint.test) return true;
   const std::vector<Frame> frames = framesOf(launch_, known_.listings, thread, level);
+  const Frame* frame = frames.empty() ? nullptr : &frames[0];
+  if (breakpoint.watch) {
+    // The access may be the toolkit's, as in atomicAdd, but the condition has the user's names.
+    const auto own = std::ranges::find_if(
+        frames, [](const Frame& each) { return !each.place().file->isLibrary; });
+    if (own != frames.end()) frame = &*own;
+  }
   try {
-    return isTrue(breakpoint.test->evaluate({frames.empty() ? nullptr : &frames[0], known_.memos}));
+    return isTrue(breakpoint.test->evaluate({frame, known_.memos}));
   } catch (const Error& error) {
     complaint = fmt::format("Error in testing condition for breakpoint {}:\n{}\n",
                             breakpoint.number, error.what());
@@ -182,7 +189,7 @@ void Triggers::access(const AccessEvent& event, std::uint64_t time) {
     }
     const int others = std::popcount(lanes) - 1;
     if (others > 0) where += fmt::format(", and {} more of its warp", others);
-    touches_.push_back({number, thread, time, writes, where, contentOf(watch)});
+    touches_.push_back({number, thread, lanes, time, writes, where, contentOf(watch)});
   }
 }
 
@@ -194,16 +201,22 @@ std::string Triggers::change(const std::string& before, const std::string& after
 
 void Triggers::checkTouch(const Touch& touch, const Moment& now, std::vector<Stop>& stops) {
   Breakpoint* const breakpoint = known_.setup.find(touch.breakpoint);
+  if (breakpoint == nullptr) return;
   std::string text;
-  if (!breakpoint || !holds(*breakpoint, touch.thread, kInnermost, text) || !counts(*breakpoint))
-    return;
-  text += fmt::format("\n{}: {}\n\n{}{} by {}{}\n", breakpoint->title(), breakpoint->what,
-                      change(touch.before, contentOf(*breakpoint->watch)),
-                      touch.writes ? "Written" : "Read", describe(touch.thread, launch_.info()),
-                      touch.where);
+  ThreadId thread = touch.thread;
+  LaneMask lanes = touch.lanes;
+  for (; lanes != 0; lanes &= lanes - 1) {
+    thread.index = thread.warp() * kWarpSize + std::countr_zero(lanes);
+    if (holds(*breakpoint, thread, kInnermost, text)) break;
+  }
+  if (lanes == 0 || !counts(*breakpoint)) return;
+  text +=
+      fmt::format("\n{}: {}\n\n{}{} by {}{}\n", breakpoint->title(), breakpoint->what,
+                  change(touch.before, contentOf(*breakpoint->watch)),
+                  touch.writes ? "Written" : "Read", describe(thread, launch_.info()), touch.where);
   stops.push_back({Stop::Reason::Watchpoint,
                    backwards_ ? touch.time : now.time,
-                   touch.thread,
+                   thread,
                    kInnermost,
                    text,
                    {touch.breakpoint}});

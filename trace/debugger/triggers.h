@@ -74,7 +74,8 @@ class Triggers {
  private:
   struct Touch {
     int breakpoint;
-    ThreadId thread;
+    ThreadId thread;  // The first of the lanes.
+    LaneMask lanes;
     std::uint64_t time;
     bool writes;
     std::string where, before;
