@@ -17,6 +17,7 @@
 #include "runtime/per_thread.h"
 #include "runtime/symbols.h"
 #include "support/diagnostics.h"
+#include "support/text.h"
 
 namespace ocelot::runtime {
 namespace {
@@ -69,6 +70,26 @@ void explainOnce(std::string_view reason) {
   sayOnce(reason);
 }
 
+// These two surround a thread's outermost call.
+void beginCall(CallState& call, const char* name, Face face) {
+  call.name = name;
+  call.face = face;
+  if (callsAreWatched()) announce(&Generator::apiCallBegins, name, face, 0);
+}
+
+void endCall(CallState& call, int status) {
+  const char* const name = std::exchange(call.name, nullptr);
+  const Face face = call.face;
+  std::string reason;
+  if (status != CUDA_SUCCESS && status != CUDA_ERROR_NOT_READY) {
+    reason = takeReason();
+    logFailure(name, status, reason);
+    if (face == Face::Runtime) call.lastError = static_cast<cudaError_t>(status);
+  }
+  if (callsAreWatched()) announce(&Generator::apiCall, name, face, status, reason);
+  call.statusIsHidden = false;
+}
+
 int runGuarded(int (*run)(const void*), const void* body) {
   try {
     if (thisCall().face == Face::Runtime) Machine::start();
@@ -99,11 +120,10 @@ void failUnsupported(std::string_view what) {
 
 int refuseSymbol(const char* name) {
   CallState& call = thisCall();
-  explainOnce(fmt::format("{} is not supported", call.name != nullptr ? call.name : name));
-  if (call.name == nullptr) logFailure(name, CUDA_ERROR_NOT_SUPPORTED, takeReason());
-  if (std::string_view(name).find("cuda") != std::string_view::npos) {
-    call.lastError = cudaErrorNotSupported;
-  }
+  const bool isOutermost = call.name == nullptr;
+  if (isOutermost) beginCall(call, name, contains(name, "cuda") ? Face::Runtime : Face::Driver);
+  explainOnce(fmt::format("{} is not supported", call.name));
+  if (isOutermost) endCall(call, CUDA_ERROR_NOT_SUPPORTED);
   return CUDA_ERROR_NOT_SUPPORTED;
 }
 
@@ -121,11 +141,7 @@ CallState& thisCall() {
 int enterLibrary(const char* name, const std::function<LibraryStatus()>& body) {
   CallState& call = thisCall();
   const bool isOutermost = call.name == nullptr;
-  if (isOutermost) {
-    call.name = name;
-    call.face = Face::Runtime;
-    if (callsAreWatched()) announce(&Generator::apiCallBegins, name, call.face, 0);
-  }
+  if (isOutermost) beginCall(call, name, Face::Runtime);
   const LibraryStatus status = body();
   const char* const outermost = call.name;
   if (isOutermost) {
@@ -148,19 +164,9 @@ int detail::enter(const char* name, Face face, int (*run)(const void*), const vo
   CallState& call = thisCall();
   if (call.name != nullptr) return runGuarded(run, body);
 
-  call.name = name;
-  call.face = face;
-  if (callsAreWatched()) announce(&Generator::apiCallBegins, name, face, 0);
+  beginCall(call, name, face);
   const int status = runGuarded(run, body);
-  call.name = nullptr;
-  std::string reason;
-  if (status != CUDA_SUCCESS && status != CUDA_ERROR_NOT_READY) {
-    reason = takeReason();
-    logFailure(name, status, reason);
-    if (face == Face::Runtime) call.lastError = static_cast<cudaError_t>(status);
-  }
-  if (callsAreWatched()) announce(&Generator::apiCall, name, face, status, reason);
-  call.statusIsHidden = false;
+  endCall(call, status);
   return status;
 }
 

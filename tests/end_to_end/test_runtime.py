@@ -47,6 +47,10 @@ class Situations(EndToEnd):
         result = self.situation("unsupportedCall")
         self.assert_says(result, "cudaErrorNotSupported\n" * 3, "cudaDestroyExternalMemory is not supported")
 
+    def test_the_api_check_finds_an_unsupported_call(self):
+        result = self.ocelot_run(compile_cuda("runtime_situations.cu"), "unsupportedCall", flags=["--check", "api"])
+        self.assert_fails(result, 1, "api-error: cudaDestroyExternalMemory fails with cudaErrorNotSupported")
+
     def test_each_reason_for_a_refused_launch_is_given_once(self):
         result = self.situation("refusedLaunches")
         self.assert_says(result, "cudaErrorInvalidValue\ndevice 4\n", r"nothing\(\).*2000.*1024", "100000 bytes.*49152")

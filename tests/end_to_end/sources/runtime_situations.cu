@@ -100,7 +100,9 @@ void signals() {
 }
 
 void unsupportedCall() {
-  for (int i = 0; i < 2; i++) SHOW(cudaDestroyExternalMemory(nullptr));
+  SHOW(cudaDestroyExternalMemory(nullptr));
+  cudaSetDevice(0);
+  SHOW(cudaDestroyExternalMemory(nullptr));
   SHOW(cudaGetLastError());
 }
 
