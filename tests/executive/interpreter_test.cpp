@@ -79,6 +79,24 @@ const std::vector<Case> kCases{
      "ld.local.u32 %r2, [%rd0]; add.u32 %r0, %r1, %r2;" +
          kStore,
      [](uint32_t t) { return t + 7; }, ".func (.param .b32 r) seven() { st.param.b32 [r], 7; }"},
+    {"room from alloca is given back while other lanes wait",
+     "mov.u32 %r0, 0; setp.ne.u32 %p0, %t, 3; @%p0 bra END;"
+     "L: stacksave.u32 %r1; alloca.u64 %rd0, 65536; st.local.u32 [%rd0+65532], 2;"
+     "ld.local.u32 %r2, [%rd0+65532]; add.u32 %r0, %r0, %r2; stackrestore.u32 %r1;"
+     "setp.lt.u32 %p1, %r0, 100; @%p1 bra L; END:" +
+         kStore,
+     [](uint32_t t) { return t == 3 ? 100U : 0U; }},
+    {"lanes keep their room from alloca when others give theirs back",
+     "stacksave.u32 %r1; alloca.u64 %rd0, 64; st.local.u32 [%rd0], %t; mov.u32 %r0, 0;"
+     "setp.lt.u32 %p0, %t, 9; @%p0 stackrestore.u32 %r1; alloca.u64 %rd1, 64;"
+     "st.local.u32 [%rd1], 99; @%p0 stackrestore.u32 %r1; @!%p0 ld.local.u32 %r0, [%rd0];" +
+         kStore,
+     [](uint32_t t) { return t < 9 ? 0 : t; }},
+    {"each call starts with no room from alloca",
+     "mov.u32 %r0, 0; L: call (%r0), next, (%r0); setp.lt.u32 %p0, %r0, 50; @%p0 bra L;" + kStore,
+     [](uint32_t) { return 50U; },
+     ".func (.reg .b32 r) next(.reg .b32 n) { .reg .b64 a; alloca.u64 a, 65536; add.u32 r, n, 1; "
+     "}"},
     {"lanes call different functions through one pointer",
      "mov.u64 %rd0, twice; mov.u64 %rd1, next; setp.lt.u32 %p0, %t, 11; selp.b64 %rd2, %rd0, %rd1, "
      "%p0;"

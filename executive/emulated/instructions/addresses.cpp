@@ -88,17 +88,14 @@ void lowerAlloca(Lowerer& in) {
 
 void lowerStacksave(Lowerer& in) {
   const Value top = in.temporary(Width::Word);
-  in.effect({top}, {}, [](Lanes& lanes) { lanes.fill(0, lanes.warp().frame->localEnd); });
+  in.effect({top}, {}, [](Lanes& lanes) { saveStack(lanes, lanes.result<uint32_t>(0)); });
   in.move(in.result(0, takeAddressType(in)), top);
 }
 
 void lowerStackrestore(Lowerer& in) {
   takeAddressType(in);
-  in.effect({}, {in.source(0, Type::U32)}, [](Lanes& lanes) {
-    uint32_t top = 0;
-    for (const unsigned lane : lanes.each()) top = std::max(top, lanes.source<uint32_t>(0)[lane]);
-    shrinkFrame(lanes, top);
-  });
+  in.effect({}, {in.source(0, Type::U32)},
+            [](Lanes& lanes) { restoreStack(lanes, lanes.source<uint32_t>(0)); });
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <unordered_map>
 
 #include "executive/launch.h"
 #include "executive/module.h"
@@ -72,6 +73,34 @@ const DecodedFunction& indirectCallee(const Op* op, Warp& warp, std::byte* regis
   lanes.fail(LaunchStatus::StackOverflow, "a stack overflow (see cudaLimitStackSize)");
 }
 
+std::uint32_t fixedEndOf(const Frame& frame) {
+  return frame.localBase + frame.function->local.bytes;
+}
+
+// Where each lane's part of a frame ends, since lanes take and give back room at different times.
+// The frame's own end is the highest of them.
+class StackTops final : public ClusterState {
+ public:
+  using Tops = std::array<std::uint32_t, kWarpSize>;
+
+  static Tops& of(const Lanes& lanes) {
+    const Frame& frame = *lanes.warp().frame;
+    Tops& tops = lanes.cluster().state<StackTops>().frames_[&frame];
+    // An earlier call may have left them higher.
+    if (frame.localEnd == fixedEndOf(frame)) tops.fill(frame.localEnd);
+    return tops;
+  }
+
+ private:
+  std::unordered_map<const Frame*, Tops> frames_;
+};
+
+std::uint32_t highest(const StackTops::Tops& tops, LaneMask lanes) {
+  std::uint32_t top = 0;
+  for (const unsigned lane : EachLane{lanes}) top = std::max(top, tops[lane]);
+  return top;
+}
+
 }  // namespace
 
 void setUpFrame(Warp& warp, Frame& frame, const DecodedFunction& function,
@@ -136,20 +165,29 @@ const Op* runReturn(const Op*, Warp& warp, std::byte*) {
 std::uint32_t growFrame(const Lanes& lanes, std::uint64_t size, std::uint64_t alignment) {
   Frame& frame = *lanes.warp().frame;
   if (size > ptx::kMostLocalBytes || alignment > ptx::kMostLocalBytes) overflow(lanes);
+  StackTops::Tops& tops = StackTops::of(lanes);
   // Parameters are copied in whole pieces, so the room cannot share one with the frame.
-  const std::uint64_t offset =
-      alignUp(frame.localEnd, std::max<std::uint64_t>(alignment, LocalMemory::kPiece));
+  const std::uint64_t offset = alignUp(highest(tops, lanes.active()),
+                                       std::max<std::uint64_t>(alignment, LocalMemory::kPiece));
   if (offset + size > kMostStackBytes) overflow(lanes);
-  frame.localLimit = frame.localEnd = static_cast<std::uint32_t>(offset + size);
+  const auto end = static_cast<std::uint32_t>(offset + size);
+  for (const unsigned lane : lanes.each()) tops[lane] = end;
+  frame.localLimit = frame.localEnd = std::max(frame.localEnd, end);
   lanes.warp().local.reserve(frame.localEnd);
   return static_cast<std::uint32_t>(offset);
 }
 
-void shrinkFrame(const Lanes& lanes, std::uint32_t end) {
+void saveStack(const Lanes& lanes, std::uint32_t* saved) {
+  const StackTops::Tops& tops = StackTops::of(lanes);
+  for (const unsigned lane : lanes.each()) saved[lane] = tops[lane];
+}
+
+void restoreStack(const Lanes& lanes, const std::uint32_t* saved) {
   Frame& frame = *lanes.warp().frame;
-  // The room is kept while idle lanes may still be using theirs.
-  if ((frame.lanes & lanes.warp().idle) != 0) return;
-  frame.localEnd = std::clamp(end, frame.localBase + frame.function->local.bytes, frame.localEnd);
+  StackTops::Tops& tops = StackTops::of(lanes);
+  for (const unsigned lane : lanes.each())
+    tops[lane] = std::clamp(saved[lane], fixedEndOf(frame), tops[lane]);
+  frame.localEnd = highest(tops, frame.lanes & lanes.warp().alive);
   frame.localLimit = std::min(frame.localLimit, frame.localEnd);
 }
 
