@@ -1,6 +1,9 @@
 #include "executive/memory/device_heap.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "support/diagnostics.h"
 
 namespace ocelot::executive {
 namespace {
@@ -43,7 +46,14 @@ Address DeviceHeap::allocate(std::uint64_t size, std::uint64_t capacity,
   AllocationRequest placed = request;
   placed.address = wanted;
   const auto address = wanted && memory_.place(placed) ? wanted : memory_.allocate(request);
-  if (!address) return 0;
+  if (!address) {
+    if (!std::exchange(hasWarned_, true)) {
+      printWarning(
+          "malloc in a kernel gives null though the heap has room: each block takes at least 64 KB "
+          "of Ocelot's addresses, and they have run out");
+    }
+    return 0;
+  }
   freeSizes_.erase(room);
   if (available > needed) freeSizes_[offset + needed] = available - needed;
   live_[*address] = {offset, needed};

@@ -38,6 +38,7 @@ class DeviceHeap {
   Mapping storage_;
   std::map<std::uint64_t, std::uint64_t> freeSizes_;  // By offset.
   std::map<Address, Range> live_;
+  bool hasWarned_ = false;
 };
 
 }  // namespace ocelot::executive

@@ -19,6 +19,8 @@ constexpr std::uint64_t kH100MemoryBytes = 85017493504;
 // Gaps are wide enough for a bad index to miss the neighbour, while there are addresses to spare.
 constexpr std::uint64_t kGenerousGap = std::uint64_t{16} << 20;
 constexpr std::size_t kFewAllocations = 1024;
+// Later a small allocation and its gap share one page, so that a million threads can each have one.
+constexpr std::uint64_t kNarrowestGap = PageTable::kPageSize / 2;
 constexpr std::uint64_t kWidestGap = std::uint64_t{32} << 20;
 constexpr std::size_t kMostFreedRecords = 16384;
 
@@ -42,10 +44,12 @@ using Records = std::map<Address, Record>;
 struct Zone {
   Address begin, end;
   Address next = begin + PageTable::kPageSize;
+  // No free range is this long. A search that fails has passed every allocation, so it is dear.
+  std::uint64_t tooLong = end - begin;
 };
 
 // The allocation's pages and the gap behind them.
-std::uint64_t footprint(std::uint64_t size, std::uint64_t leastGap = PageTable::kPageSize) {
+std::uint64_t footprint(std::uint64_t size, std::uint64_t leastGap = kNarrowestGap) {
   const std::uint64_t gap = std::clamp(size / 2, leastGap, kWidestGap);
   return alignUp(size + gap, PageTable::kPageSize);
 }
@@ -109,6 +113,7 @@ struct DeviceMemory::State {
   }
 
   std::optional<Address> findRange(Zone& zone, std::uint64_t needed) const {
+    if (needed >= zone.tooLong) return std::nullopt;
     for (Address address : {zone.next, zone.begin + PageTable::kPageSize}) {
       // What was placed may lie anywhere.
       if (const Record* const around = containing(address))
@@ -122,6 +127,7 @@ struct DeviceMemory::State {
         return address;
       }
     }
+    zone.tooLong = needed;
     return std::nullopt;
   }
 
@@ -302,6 +308,8 @@ bool DeviceMemory::release(Address address, HostStack stack) {
       for (PageTable& table : pages_) table.unmapHost(address, record.allocation.size);
     }
   } else {
+    Zone& zone = state_->zoneOf(record.allocation.kind);
+    zone.tooLong = zone.end - zone.begin;
     state_->updatePages(record);
     if (address >= kHostVisibleZone) {
       discardPages(record.bytes, alignUp(record.allocation.size, kHostPageSize),

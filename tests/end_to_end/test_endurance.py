@@ -60,6 +60,10 @@ class Loads(EndToEnd):
         result = self.situation("outOfMemory", "--memory-size", "64M")
         self.assert_prints(result, "cudaErrorMemoryAllocation\n" * 10 + "64\n" + ANSWER)
 
+    @unless_sanitized("it would take too much memory")
+    def test_a_million_threads_each_call_malloc(self) -> None:
+        self.assert_prints(self.situation("millionBlocks"), "cudaSuccess\n1048576\n")
+
     def test_a_grid_of_100_million_threads(self) -> None:
         self.assert_prints(self.situation("vastGrid"), "cudaSuccess\n390625\n")
 

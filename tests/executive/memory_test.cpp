@@ -1,5 +1,6 @@
 #include <catch2/catch.hpp>
 
+#include "executive/memory/device_heap.h"
 #include "executive/module.h"
 
 namespace ocelot::executive {
@@ -14,6 +15,25 @@ TEST_CASE("An allocation keeps clear of one that was placed across the next addr
   REQUIRE(memory.place({.size = kSize, .address = placed}));
   CHECK_FALSE(memory.place({.size = 1, .address = placed + PageTable::kPageSize}));
   CHECK(memory.allocate({1}).value() >= placed + kSize);
+}
+
+TEST_CASE("A heap that has run out of addresses fails at once, until a block is freed") {
+  constexpr std::uint64_t kCapacity = 64 << 20, kPagesLeft = 100'000;
+  const Hooks hooks;
+  DeviceMemory memory(hooks);
+  std::byte unused{};
+  const Address vast = kDeviceZone + (kPagesLeft + 1) * PageTable::kPageSize;
+  REQUIRE(memory.allocate({.size = kMappedZone - vast, .storage = &unused, .address = vast}));
+  DeviceHeap heap(memory, 0);
+  std::vector<Address> blocks;
+  while (const Address block = heap.allocate(16, kCapacity)) blocks.push_back(block);
+  CHECK(blocks.size() == kPagesLeft);
+  // With a search for each, these would take hours.
+  std::uint64_t granted = 0;
+  for (int i = 0; i < 1'000'000; ++i) granted += heap.allocate(16, kCapacity) != 0;
+  CHECK(granted == 0);
+  REQUIRE(heap.free(blocks[500]));
+  CHECK(heap.allocate(16, kCapacity) == blocks[500]);
 }
 
 TEST_CASE("A function's variable that points to nothing is refused each time") {

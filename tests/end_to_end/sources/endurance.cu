@@ -22,6 +22,8 @@ __global__ void countBlocks(unsigned* sum) {
   if (threadIdx.x == blockDim.x - 1) atomicAdd(sum, 1);
 }
 
+__global__ void keepBlocks(unsigned* sum) { atomicAdd(sum, malloc(16) != nullptr); }
+
 __global__ void mark(char* bytes, size_t stride) { bytes[threadIdx.x * stride] = threadIdx.x + 1; }
 
 // The other warps wait at the barrier.
@@ -196,6 +198,15 @@ void vastGrid() {
   cudaFree(sum);
 }
 
+void millionBlocks() {
+  cudaDeviceSetLimit(cudaLimitMallocHeapSize, 256 << 20);
+  unsigned* sum = counters();
+  keepBlocks<<<4096, 256>>>(sum);
+  SHOW(cudaDeviceSynchronize());
+  printf("%u\n", *sum);
+  cudaFree(sum);
+}
+
 template <class Child>
 void inChild(Child child) {
   fflush(stdout);
@@ -252,6 +263,7 @@ int main(int, char** arguments) {
                                                         SITUATION(vastAllocation),
                                                         SITUATION(outOfMemory),
                                                         SITUATION(vastGrid),
+                                                        SITUATION(millionBlocks),
                                                         SITUATION(forkAndExec),
                                                         SITUATION(exitWhileCompiling),
                                                         SITUATION(exitOnAnotherThread)};
