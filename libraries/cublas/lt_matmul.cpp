@@ -150,9 +150,10 @@ class Result {
     }
   }
 
+  // One number stands for the whole batch.
   void noteLargest(const char* name, const float* result) {
     if (result == nullptr) return;
-    T largest = 0;
+    T largest = on_.isFirstItem() ? 0 : scalar(name, result);
     forEach([&](T& value, Index, Index) { largest = std::max(largest, std::abs(value)); });
     on_.store(name, result, largest);
   }

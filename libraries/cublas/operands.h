@@ -104,6 +104,7 @@ class Operands {
   Operands(LibraryWork& work, Type computed) : work_(work), type_(computed) {}
 
   Type type() const { return type_; }
+  bool isFirstItem() const { return item_ == 0; }
 
   Held use(const Matrix& matrix, OperandUse how, Type as);
   Held read(const Matrix& matrix) { return use(matrix, OperandUse::Read, type_); }

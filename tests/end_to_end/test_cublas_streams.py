@@ -19,6 +19,7 @@ CORRECT = {
     "onHost": "161\n",
     "lastPage": "8\n",
     "rowFactors": "102 294\n",
+    "amaxOfBatch": "64\n64\n64\n16\n",
     "threads": "91\n",
 }
 MISTAKES = (

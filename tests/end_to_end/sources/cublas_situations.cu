@@ -170,6 +170,42 @@ void rowFactors() {
   cudaFree(factors);
 }
 
+// Each matrix of a batch in turn has the largest result. The last product has none so large.
+void amaxOfBatch() {
+  constexpr int kBatch = 3;
+  constexpr std::int64_t kStride = n * n;
+  constexpr unsigned char kOne = 0x38, kTwo = 0x40;
+  unsigned char *factors, *results;
+  float* amax;
+  cudaMalloc(&factors, kBatch * kStride);
+  cudaMalloc(&results, kBatch * kStride);
+  cudaMalloc(&amax, sizeof(float));
+  cublasLtMatmulDescOpaque_t how;
+  cublasLtMatmulDescInit(&how, CUBLAS_COMPUTE_32F, CUDA_R_32F);
+  const cublasOperation_t op = CUBLAS_OP_T;
+  cublasLtMatmulDescSetAttribute(&how, CUBLASLT_MATMUL_DESC_TRANSA, &op, sizeof op);
+  cublasLtMatmulDescSetAttribute(&how, CUBLASLT_MATMUL_DESC_AMAX_D_POINTER, &amax, sizeof amax);
+  const auto batchOf = [&](cudaDataType type) {
+    cublasLtMatrixLayoutOpaque_t layout;
+    const int count = kBatch;
+    const std::int64_t stride = kStride;
+    cublasLtMatrixLayoutInit(&layout, type, n, n, n);
+    cublasLtMatrixLayoutSetAttribute(&layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &count, 4);
+    cublasLtMatrixLayoutSetAttribute(&layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride,
+                                     8);
+    return layout;
+  };
+  auto bytes = batchOf(CUDA_R_8F_E4M3), halves = batchOf(CUDA_R_16BF);
+  for (int largest = 0; largest <= kBatch; ++largest) {
+    cudaMemsetAsync(factors, kOne, kBatch * kStride, stream);
+    if (largest < kBatch) cudaMemsetAsync(factors + largest * kStride, kTwo, kStride, stream);
+    cublasLtMatmul(cublasLtHandle_t(blas), &how, &one, factors, &bytes, factors, &bytes, &zero,
+                   nullptr, &halves, results, &bytes, nullptr, nullptr, 0, stream);
+    std::printf("%g\n", first(amax));
+  }
+  for (void* array : {(void*)factors, (void*)results, (void*)amax}) cudaFree(array);
+}
+
 // Nothing is mapped after x.
 void lastPage() {
   constexpr int kPage = 4096, kRows = 8, kColumns = 11;
@@ -252,6 +288,8 @@ int main(int, char** arguments) {
     lastPage();
   } else if (name == "rowFactors") {
     rowFactors();
+  } else if (name == "amaxOfBatch") {
+    amaxOfBatch();
   } else if (name == "threads") {
     threads();
   } else {
