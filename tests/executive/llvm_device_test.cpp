@@ -105,6 +105,19 @@ TEST_CASE("lanes that gather one at a time do not shorten their warp's turn") {
   CHECK(outcomeOf(kernel, jit::Options{}).second[0] == 63);
 }
 
+TEST_CASE("some lanes choose between the bits of two registers") {
+  // With AVX-512, LLVM 19 gives this a vpternlog with a wrong truth table.
+  const GeneratedKernel kernel{R"(
+    cvt.rn.f32.u32 %f0, %t; mov.f32 %f1, -1.5; and.b32 %r0, %t, 3;
+    AGAIN: copysign.f32 %f1, %f1, %f0; add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 4;
+    @%p0 bra AGAIN; cvt.rzi.s32.f32 %r1, %f1; st.global.u32 [%mine], %r1;)",
+                               "",
+                               {1},
+                               {32}};
+  const std::vector<std::uint32_t> words = outcomeOf(kernel, jit::Options{}).second;
+  for (std::uint32_t thread = 0; thread < 32; ++thread) CHECK(words[thread] == -thread);
+}
+
 TEST_CASE("a signalling NaN comes back quiet from double precision") {
   const GeneratedKernel kernel{R"(
     add.u32 %r0, %t, 0x7f9a39c8; mov.b32 %f0, %r0; cvt.f64.f32 %rd0, %f0; cvt.rn.f32.f64 %f1, %rd0;

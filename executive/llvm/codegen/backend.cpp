@@ -42,14 +42,18 @@ void checkCall(Call call) {
   if (failed) throw std::runtime_error(text);
 }
 
-Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine> hostMachine(Options::Effort effort) {
-  const Message triple(LLVMGetDefaultTargetTriple()), cpu(LLVMGetHostCPUName()),
-      features(LLVMGetHostCPUFeatures());
+enum class Avx512 : std::uint8_t { IfPresent, Never };
+
+Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine> hostMachine(Options::Effort effort,
+                                                                  Avx512 avx512) {
+  const Message triple(LLVMGetDefaultTargetTriple()), cpu(LLVMGetHostCPUName());
+  std::string features = Message(LLVMGetHostCPUFeatures()).get();
+  if (avx512 == Avx512::Never) features += ",-avx512f";
   LLVMTargetRef target = nullptr;
   checkCall([&](char** error) { return LLVMGetTargetFromTriple(triple.get(), &target, error); });
   constexpr std::array kLevels{LLVMCodeGenLevelNone, LLVMCodeGenLevelLess, LLVMCodeGenLevelDefault};
   return Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine>(LLVMCreateTargetMachine(
-      target, triple.get(), cpu.get(), features.get(), kLevels[static_cast<std::size_t>(effort)],
+      target, triple.get(), cpu.get(), features.c_str(), kLevels[static_cast<std::size_t>(effort)],
       LLVMRelocPIC, LLVMCodeModelSmall));
 }
 
@@ -73,7 +77,7 @@ std::string objectOf(LLVMModuleRef module, LLVMTargetMachineRef machine) {
   return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
 }
 
-std::string translate(const Plan& plan, Options::Effort effort) {
+std::string translateWith(Avx512 avx512, const Plan& plan, Options::Effort effort) {
   const Owned<LLVMContextRef, LLVMContextDispose> context(LLVMContextCreate());
   LLVMContextSetDiscardValueNames(context.get(), 1);
   MeaningLibrary meanings(context.get());
@@ -85,11 +89,32 @@ std::string translate(const Plan& plan, Options::Effort effort) {
   meanings.remove();
   verify(module);
 
-  const auto machine = hostMachine(effort);
+  const auto machine = hostMachine(effort, avx512);
   const Owned<LLVMPassBuilderOptionsRef, LLVMDisposePassBuilderOptions> options(
       LLVMCreatePassBuilderOptions());
   check(LLVMRunPasses(module, passesFor(effort), machine.get(), options.get()));
   return objectOf(module, machine.get());
+}
+
+// Whether some bytes read as a vpternlog whose mask keeps the other lanes of its result.
+bool mayHaveMergingTernaryLogic(std::string_view object) {
+  constexpr char kEvexPrefix = 0x62, kOpcode = 0x25;
+  for (std::size_t at = 0; at + 4 < object.size(); ++at) {
+    const char* const bytes = &object[at];
+    if (bytes[0] != kEvexPrefix || bytes[4] != kOpcode) continue;
+    const bool isInMap0F3A = (bytes[1] & 7) == 3;
+    const bool isMasked = (bytes[3] & 7) != 0, zeroes = (bytes[3] & 0x80) != 0;
+    if (isInMap0F3A && isMasked && !zeroes) return true;
+  }
+  return false;
+}
+
+// LLVM can give that instruction a wrong truth table (its issue 157929), and makes it of any
+// bitwise operations. Few kernels get one, and AVX-512 makes the others about 15% faster.
+std::string translate(const Plan& plan, Options::Effort effort) {
+  std::string object = translateWith(Avx512::IfPresent, plan, effort);
+  if (mayHaveMergingTernaryLogic(object)) return translateWith(Avx512::Never, plan, effort);
+  return object;
 }
 
 std::string translateShadow(const stepping::ShadowPlan& plan) {
@@ -97,7 +122,7 @@ std::string translateShadow(const stepping::ShadowPlan& plan) {
   LLVMModuleRef module = LLVMModuleCreateWithNameInContext("shadow", context.get());
   emitShadow(module, plan);
   verify(module);
-  return objectOf(module, hostMachine(Options::Effort::None).get());
+  return objectOf(module, hostMachine(Options::Effort::None, Avx512::Never).get());
 }
 
 const void* loadShadow(const std::string& object) {
