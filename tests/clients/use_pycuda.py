@@ -5,7 +5,7 @@ import unittest
 import numpy
 import pycuda.autoinit  # noqa: F401
 from numpy.testing import assert_array_equal
-from pycuda import driver, gpuarray
+from pycuda import curandom, driver, gpuarray
 from pycuda.compiler import DynamicSourceModule, SourceModule
 
 HOST = numpy.arange(1000, dtype=numpy.float32)
@@ -33,6 +33,17 @@ class PyCuda(unittest.TestCase):
         gpuarray.to_gpu_async(HOST, stream=stream).get_async(stream, pinned)
         driver.Event().record(stream).synchronize()
         assert_array_equal(pinned, HOST)
+
+    def test_random_numbers(self):
+        numbers = curandom.XORWOWRandomNumberGenerator().gen_uniform(100_000, numpy.float32).get()
+        self.assertTrue(0 < numbers.min() < 0.01 and 0.99 < numbers.max() <= 1)
+        self.assertAlmostEqual(numbers.mean(), 0.5, delta=0.02)
+
+    def test_sobol_points(self):
+        # Each thread has a dimension of its own, and all dimensions begin with the same four points.
+        sobol = curandom.Sobol32RandomNumberGenerator()
+        numbers = sobol.gen_uniform(4 * sobol.block_count * sobol.generators_per_block, numpy.float32).get()
+        assert_array_equal(numpy.unique(numbers), [2**-33, 0.25, 0.5, 0.75])
 
 
 if __name__ == "__main__":
