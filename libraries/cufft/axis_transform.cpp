@@ -2,6 +2,17 @@
 // out, because they end at exit, when streams may still be at work.
 #include "libraries/cufft/axis_transform.h"
 
+#include <cstdlib>
+
+namespace pocketfft::detail {
+// PocketFFT finds this before libc's. It asks for sizes that are no multiple of the alignment,
+// which AddressSanitizer refuses in a program that is built with it.
+inline void* aligned_alloc(std::size_t alignment, std::size_t bytes) {
+  void* memory = nullptr;
+  return posix_memalign(&memory, alignment, bytes) == 0 ? memory : nullptr;
+}
+}  // namespace pocketfft::detail
+
 #define POCKETFFT_NO_MULTITHREADING
 #define POCKETFFT_CACHE_SIZE 0
 #include <pocketfft_hdronly.h>

@@ -10,7 +10,7 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import DEVICES, OCELOT, TIMEOUT, EndToEnd, Result, compile_cuda, line_of, needs_llvm, unless_sanitized
+from harness import DEVICES, OCELOT, ROOT, TIMEOUT, EndToEnd, Result, compile_cuda, line_of, needs_llvm, unless_sanitized
 
 SOURCE = "endurance.cu"
 ANSWER = "cudaSuccess\n42\n"
@@ -96,6 +96,14 @@ class Processes(EndToEnd):
         sanitized = compile_cuda("answer.cu", "-Xcompiler", "-fsanitize=address")
         for flags in (("--check", "all"), ("--device", DEVICES[-1])):
             self.assert_prints(self.ocelot_run(sanitized, flags=flags, ASAN_OPTIONS="detect_leaks=0"), "42 on Ocelot\n")
+
+    @unless_sanitized("a process can have only one")
+    def test_cufft_in_a_program_built_with_address_sanitizer(self) -> None:
+        source = ROOT / "tests/acceptance/programs/libraries/cufft_real.cu"
+        result = self.ocelot_run(
+            compile_cuda(source, "-lcufft", "-Xcompiler", "-fsanitize=address"), ASAN_OPTIONS="detect_leaks=0"
+        )
+        self.assert_prints(result, source.with_suffix(".expected").read_text())
 
     @needs_llvm
     def test_a_home_folder_that_cannot_be_written(self) -> None:
