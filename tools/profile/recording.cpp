@@ -140,7 +140,7 @@ class LogReader {
   }
 
   void add(const Sample& sample) {
-    process_->hasExited |= sample.endsProcess;
+    process_->hasExited |= sample.endsProcess != 0;
     thread().samples.push_back({timeOf(sample.time), sample.usage, functionOf(sample)});
   }
 
@@ -162,7 +162,7 @@ class LogReader {
   void add(const Call& call) {
     thread().calls.push_back(
         {spanOf(call.begin, call.end), nameAt(call.name), std::max(call.count, 1U), page_.source,
-         static_cast<std::uint32_t>(thread().orders.size()), kNone, call.notReady});
+         static_cast<std::uint32_t>(thread().orders.size()), kNone, call.notReady != 0});
   }
 
   void add(const Order& order) { thread().orders.push_back(&order); }

@@ -36,6 +36,9 @@ struct Page {
   std::int32_t process, thread;
 };
 
+// Not a bool, since the program can write anything over its log.
+using YesOrNo = std::uint8_t;
+
 enum class RecordKind : std::uint8_t {
   None,
   Text,
@@ -81,7 +84,7 @@ struct Sample : Record {
   Usage usage;
   std::uint64_t address;  // As in the object's file.
   TextId object;
-  bool endsProcess;
+  YesOrNo endsProcess;
 };
 
 // A call of NVTX.
@@ -97,7 +100,7 @@ struct Annotation : Record {
 // Calls and work are written when they begin. They have an end once they have ended.
 struct Call : Record {
   static constexpr RecordKind kKind = RecordKind::Call;
-  bool notReady;
+  YesOrNo notReady;
   Time begin, end;
   TextId name;
   std::uint32_t count;  // A loop that polls is one record.
@@ -120,7 +123,7 @@ struct Work : Record {
   static constexpr RecordKind kKind = RecordKind::Work;
   enum class Type : std::uint8_t { Kernel, Library, Copy, Fill, Callback, Words, Staging };
   Type type;
-  bool onGpu;
+  YesOrNo onGpu;
   std::uint16_t device;
   TextId name;
   Time begin, end;
