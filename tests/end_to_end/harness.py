@@ -20,6 +20,10 @@ BUILD = Path(os.environ.get("OCELOT_BUILD", ROOT / "build")).resolve()
 OCELOT = BUILD / "bin" / "ocelot"
 SOURCES = Path(__file__).resolve().parent / "sources"
 TIMEOUT = 120
+# What the linker says of ASan's runtime, which an instrumented libocelot brings in.
+LINKING_WITH_ASAN = re.compile(r"^\S*ld: \S*/libasan\.so\S* warning: the use of .*\n", re.MULTILINE)
+# For other people's programs that a preloaded sanitizer would stop.
+WITHOUT_SANITIZER = ("env", "-u", "LD_PRELOAD")
 
 HAS_LLVM = (BUILD / "lib" / "libocelot-llvm.so").exists()
 DEVICES = ("emulated", "llvm") if HAS_LLVM else ("emulated",)
@@ -113,7 +117,7 @@ class EndToEnd(unittest.TestCase):
     def execute(self, *command, stdin="", **variables):
         process = self.start(*command, **variables)
         stdout, stderr = process.communicate(stdin, TIMEOUT)
-        return Result(process.returncode, stdout, stderr)
+        return Result(process.returncode, stdout, LINKING_WITH_ASAN.sub("", stderr))
 
     def ocelot_run(self, *command, flags=(), **options):
         """Runs the command under `ocelot run`, and reads the report."""

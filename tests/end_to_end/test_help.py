@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import unittest
 
-from harness import BUILD, OCELOT, EndToEnd, compile_cuda
+from harness import BUILD, OCELOT, EndToEnd, compile_cuda, WITHOUT_SANITIZER
 
 
 class Help(EndToEnd):
@@ -34,7 +34,7 @@ class Help(EndToEnd):
 
     def test_the_man_page_has_every_command_and_flag(self):
         page = BUILD / "share/man/man1/ocelot.1"
-        text = self.execute("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=500n", page)
+        text = self.execute(*WITHOUT_SANITIZER, "groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=500n", page)
         self.assertEqual((text.status, text.stderr), (0, ""))
         sections = dict(re.findall(r"^   ocelot (\w+)\n((?:(?: {7}.*)?\n)*)", text.stdout, re.MULTILINE))
         self.assertEqual(list(sections), self.commands())

@@ -3,7 +3,7 @@
 import unittest
 
 from checkpoint_harness import CheckpointTest
-from harness import DEVICES, ROOT, compile_cuda
+from harness import DEVICES, ROOT, compile_cuda, unless_sanitized
 
 # What on_hardware.cu printed on an H100.
 OUTPUT = "cudaSuccess 32 0x1.d5d818p+0 0x1.d6827cp-1\n"
@@ -27,6 +27,7 @@ class NvidiaDevice(CheckpointTest):
         self.assertEqual(result.stdout, OUTPUT)
         self.assertEqual(result.stderr, "==Ocelot== warning: devices not available here: nvidia; using the emulated device\n")
 
+    @unless_sanitized("dlopen refuses RTLD_DEEPBIND")
     def test_a_driver_that_does_not_load_is_named(self):
         result = self.run_with_driver(self.write("libcuda.so.580.1", "no library"))
         self.assertEqual(result.stdout, OUTPUT)

@@ -2,12 +2,13 @@
 
 import csv
 import json
+import os
 import re
 import shutil
 import signal
 import unittest
 
-from harness import OCELOT, ROOT, SOURCES, EndToEnd, compile_cuda, line_of, needs_llvm
+from harness import OCELOT, ROOT, SOURCES, EndToEnd, compile_cuda, line_of, needs_llvm, WITHOUT_SANITIZER
 
 MS = 1_000_000
 ODD_NAME = '=step, "</script>"\n\ufffd'
@@ -324,9 +325,12 @@ class Page(Profiled):
     @unittest.skipUnless(shutil.which("chromium"), "it needs Chromium, which `scripts/test --full` installs")
     def test_in_a_browser(self):
         self.make_page()
-        flags = ("--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir=browser")
+        page = (self.folder / "p.html").as_uri()
+        flags = ["--headless", "--disable-gpu", "--user-data-dir=browser"]
+        if os.geteuid() == 0:
+            flags.append("--no-sandbox")  # Chromium does not start as root otherwise.
         offline = ("--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND")
-        shown = self.execute("chromium", *flags, *offline, "--dump-dom", (self.folder / "p.html").as_uri()).stdout
+        shown = self.execute(*WITHOUT_SANITIZER, "chromium", *flags, *offline, "--dump-dom", page).stdout
         shown = shown[: shown.index('<script type="application/json"')]
         self.assertIn("<title>Profile of sh</title>", shown)
         self.assertRegex(shown, r'<canvas id="timeline"[^>]* height="\d+"')

@@ -2,6 +2,8 @@
 
 #include <elf.h>
 #include <lz4.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <zstd.h>
 
 #include <array>
@@ -231,7 +233,14 @@ TEST_CASE("an image that lies about a size is refused") {
     CHECK_THROWS_WITH(fromFile(fatbin(ptx("text", 90, flags, ~0ULL))), Contains("the limit is"));
   }
   const std::string vast = bytesOf(container::FatbinHeader{0xba55ed50, 1, 16, 1ULL << 39});
-  CHECK_THROWS_WITH(fromImage(vast.data()), Contains("lies past the end"));
+  // Only the end of a mapping can tell, and the heap's may be far away.
+  const std::size_t page = getpagesize();
+  auto* const pages = static_cast<char*>(
+      mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  munmap(pages + page, page);
+  vast.copy(pages, vast.size());
+  CHECK_THROWS_WITH(fromImage(pages), Contains("lies past the end"));
+  munmap(pages, page);
 }
 
 TEST_CASE("a damaged file is read or refused") {

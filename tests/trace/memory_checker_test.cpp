@@ -14,6 +14,12 @@
 #include "trace/locations/library_code.h"
 #include "trace/session.h"
 
+[[gnu::noinline]] static ocelot::HostStack stackInAnApplication() {
+  ocelot::HostStack stack = ocelot::trace::captureHostStack();
+  asm volatile("");  // Or the call could become a jump, and leave no frame.
+  return stack;
+}
+
 namespace ocelot::trace {
 namespace {
 
@@ -184,9 +190,9 @@ TEST_CASE("a host stack leaves out the frames of Ocelot and of the C library") {
   std::vector<SourceLocation> frames;
   std::jthread([&] { frames = applicationFrames(captureHostStack()); }).join();
   CHECK(frames.empty());
-  frames = applicationFrames(captureHostStack());
+  frames = applicationFrames(stackInAnApplication());
   REQUIRE_FALSE(frames.empty());
-  CHECK_THAT(frames.front().function, Catch::StartsWith("Catch::"));
+  CHECK_THAT(frames.front().function, Catch::StartsWith("stackInAnApplication"));
 }
 
 }  // namespace
