@@ -59,9 +59,17 @@ struct Epoch {
   Mapping retired;
   std::shared_ptr<Epoch> next;
 
+  // The chain can be too long to destroy by recursion, so the first of it loops over the rest.
+  // use_count() cannot tell when to stop: it does not order this after the last owner's writes.
   ~Epoch() {
-    // A loop, because the chain can be too long to destroy by recursion.
-    while (next && next.use_count() == 1) next = std::exchange(next->next, nullptr);
+    static thread_local std::shared_ptr<Epoch>* rest = nullptr;
+    if (rest != nullptr) {
+      *rest = std::move(next);
+      return;
+    }
+    rest = &next;
+    while (next) std::exchange(next, nullptr).reset();
+    rest = nullptr;
   }
 };
 
