@@ -5,15 +5,12 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
+
+#include "support/byte_search.h"
 
 namespace ocelot {
 namespace {
-
-bool hasText(std::span<const char> bytes, std::string_view text) {
-  return !bytes.empty() && memmem(bytes.data(), bytes.size(), text.data(), text.size());
-}
 
 // The last symbol ends the chain of the bucket that starts last.
 std::size_t countSymbols(const Elf64_Word* gnuHash) {

@@ -46,10 +46,6 @@ bool ElfFile::hasSection(std::string_view name) const {
   return false;
 }
 
-bool ElfFile::contains(std::span<const char> bytes, std::string_view text) {
-  return !bytes.empty() && memmem(bytes.data(), bytes.size(), text.data(), text.size());
-}
-
 const Elf64_Ehdr* ElfFile::header() const {
   const std::span<const Elf64_Ehdr> start = array<Elf64_Ehdr>(0, 1);
   const bool valid = !start.empty() && std::memcmp(start[0].e_ident, ELFMAG, SELFMAG) == 0 &&

@@ -6,6 +6,8 @@
 #include <span>
 #include <string_view>
 
+#include "support/byte_search.h"
+
 namespace ocelot::preload {
 
 inline bool definesFunction(const Elf64_Sym& symbol) {
@@ -32,7 +34,7 @@ class ElfFile {
     for (const Elf64_Shdr& table : sections()) {
       if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM) continue;
       const std::span<const char> names = strings(table.sh_link);
-      if (!contains(names, hint)) continue;
+      if (!hasText(names, hint)) continue;
       for (const auto& symbol :
            array<Elf64_Sym>(table.sh_offset, table.sh_size / sizeof(Elf64_Sym))) {
         if (definesFunction(symbol) && symbol.st_name < names.size()) {
@@ -41,8 +43,6 @@ class ElfFile {
       }
     }
   }
-
-  static bool contains(std::span<const char> bytes, std::string_view text);
 
  private:
   // Empty unless all of it is inside the file.
